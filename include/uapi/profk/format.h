@@ -1,0 +1,275 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The layout of a recording, in memory and on disk. All of it is little-endian.
+ *
+ * A recording is a sequence of chunks, each a whole number of pages. The header comes
+ * first; the others come in any order, and none refers to another by offset. A reader
+ * skips pages of zeros, and chunks, notes and records of a type that it does not know.
+ * Reserved fields are zero. Documentation/format.md says how to read one.
+ */
+#ifndef PROFK_UAPI_FORMAT_H
+#define PROFK_UAPI_FORMAT_H
+
+#include <linux/types.h>
+
+#define PROFK_FORMAT_VERSION 1
+#define PROFK_PAGE_SIZE 4096
+#define PROFK_CHUNK_MAGIC 0x0a0d6b666f727089ULL /* "\x89profk\r\n" */
+
+/* In an output directory: the suffix of a recording, and the file that profk-record leaves. */
+#define PROFK_RECORDING_SUFFIX ".profk"
+#define PROFK_DIRECTORY_MARKER ".profk-directory"
+
+enum profk_chunk_type {
+	PROFK_CHUNK_HEADER = 1,
+	PROFK_CHUNK_NOTES = 2,
+	PROFK_CHUNK_THREAD = 3,
+	PROFK_CHUNK_BUFFER = 4, /* a buffer of the pool: mapped, and reused */
+	PROFK_CHUNK_SAVED_BUFFER = 5, /* a stream's copy of a full buffer: written once */
+	PROFK_CHUNK_KERNEL = 6, /* what profmod.ko saw */
+	PROFK_CHUNK_PATHS = 7, /* totals per call path, under mode=profile */
+};
+
+struct profk_chunk {
+	__u64 magic; /* stored last, with release order */
+	__u32 type;
+	__u32 pages; /* the chunk's length, this structure included */
+};
+
+/* ---- The header ---- */
+
+enum profk_mode {
+	PROFK_MODE_RING = 0,
+	PROFK_MODE_STREAM = 1,
+	PROFK_MODE_PROFILE = 2,
+};
+
+enum profk_backend {
+	PROFK_BACKEND_AUTO = 0, /* an option's value, never a recording's */
+	PROFK_BACKEND_FILE = 1,
+	PROFK_BACKEND_DEVICE = 2,
+	PROFK_BACKEND_MEMORY = 3,
+};
+
+enum profk_header_flag {
+	PROFK_TSC_CONSTANT = 1 << 0,
+	PROFK_TSC_NONSTOP = 1 << 1,
+	PROFK_TSC_UNTRUSTED = 1 << 2, /* the kernel does not offer the TSC as a clock source */
+	PROFK_WITHOUT_RSEQ = 1 << 3, /* some thread took the slower path */
+	PROFK_STREAM_CAPPED = 1 << 4, /* the stream stopped growing, and went on as a ring */
+	PROFK_FORKED = 1 << 5, /* the image began with a fork, not an exec */
+};
+
+/* What the process itself could say of its end. A kernel chunk knows better. */
+enum profk_end_kind {
+	PROFK_END_NONE = 0, /* running, or dead without a word */
+	PROFK_END_EXIT = 1,
+	PROFK_END_EXEC = 2,
+};
+
+/* One moment, on each clock. */
+struct profk_clock {
+	__u64 tsc;
+	__u64 monotonic_ns;
+	__u64 boottime_ns; /* gains on monotonic_ns while the machine is suspended */
+	__u64 realtime_ns;
+};
+
+struct profk_header {
+	struct profk_chunk chunk;
+	__u32 version;
+	__u32 flags;
+	__u32 mode;
+	__u32 backend;
+	__u32 buffer_size;
+	__u32 buffer_max;
+	__u64 threshold_ns;
+
+	__u32 pid; /* as the process sees it, like every tid */
+	__u32 parent_pid;
+	__u32 uid;
+	__u32 reserved;
+	__u64 pid_namespace; /* inode of /proc/self/ns/pid, or 0 */
+	__u64 start_ticks; /* field 22 of /proc/self/stat, or 0 */
+	char boot_id[40];
+	char host[72];
+	char run[64]; /* $PROFK_RUN, which profk-record sets; else empty */
+
+	__u64 tsc_hz; /* measured from first_clock to the latest one */
+	struct profk_clock first_clock;
+	/* The latest is clocks[clock_count % 2]; the writer fills the other, then counts. */
+	struct profk_clock clocks[2];
+	__u64 clock_count;
+
+	__u64 last_sequence; /* of the buffer most recently opened */
+	/*
+	 * Events made = retired_events + the event count of each thread chunk in use. Those
+	 * that are neither in a buffer nor lost were overwritten.
+	 */
+	__u64 retired_events; /* of threads that have no thread chunk, or no longer */
+	__u64 lost_events; /* never stored, for want of space */
+	__u32 storage_errno; /* why storage last failed to grow, or 0 */
+
+	__u32 end_kind; /* stored after end_code and end_tsc */
+	__s32 end_code;
+	__u32 reserved2;
+	__u64 end_tsc;
+};
+
+/* ---- Notes: facts that must outlive the ring ---- */
+
+/* Notes follow this structure, each aligned to 8 bytes. A recording may have many such chunks. */
+struct profk_notes {
+	struct profk_chunk chunk;
+	__u32 used; /* bytes from the start of the chunk; stored after the note, with release order
+		     */
+	__u32 reserved;
+};
+
+enum profk_note_type {
+	PROFK_NOTE_COMMAND = 1, /* the arguments, each ended by a NUL */
+	PROFK_NOTE_OBJECT = 2, /* struct profk_object_note, in object.h */
+	PROFK_NOTE_NAME = 3, /* __u64 address, then the text of a mark or span, ended by a NUL */
+	PROFK_NOTE_WARNING = 4, /* what the library told the user, ended by a NUL */
+	PROFK_NOTE_RANK = 5, /* the rank that a job launcher gave, as text ended by a NUL */
+};
+
+struct profk_note {
+	__u32 type;
+	__u32 size; /* of the payload that follows, without padding */
+};
+
+/* Addresses in this range hold no code: they stand for a PROFK_NOTE_NAME. */
+#define PROFK_NAME_FIRST 0x1000
+#define PROFK_NAME_END 0x10000
+
+/* ---- Threads and their shadow stacks ---- */
+
+struct profk_frame {
+	__u64 function; /* as in its entry event */
+	__u64 entry_tsc;
+	/* The writer's means to notice frames that longjmp or an exception skipped. */
+	__u64 stack_pointer;
+	__u32 caller;
+	__u32 hook_site;
+};
+
+enum profk_thread_status {
+	PROFK_THREAD_FREE = 0,
+	PROFK_THREAD_LIVE = 1,
+	PROFK_THREAD_ENDED = 2,
+};
+
+/*
+ * A thread that outgrows its chunk moves to a larger one. If two chunks in use have the
+ * same serial, the larger counts.
+ */
+struct profk_thread {
+	struct profk_chunk chunk;
+	/*
+	 * Call depth in the low half; the low 32 bits of the event count in the high half.
+	 * Storing this word commits an event: see struct profk_buffer. A live reader loads it
+	 * before and after copying the frames.
+	 */
+	__u64 state;
+	__u64 count_base; /* an earlier event count, less than 2^32 behind */
+	__u32 status;
+	__u32 serial; /* from 1; unlike a tid, never reused within a recording */
+	__u32 tid;
+	__u32 capacity; /* of frames[]; deeper calls are counted in the depth, but have no frame */
+	char name[16];
+	__u32 segment; /* of this thread's latest sync record */
+	/*
+	 * Under a threshold, an entry is logged only once the call is known to be long.
+	 * logged_depth[event count % 2] frames have had theirs. Unused without a threshold.
+	 */
+	__u32 logged_depth[2];
+	__u32 reserved[5];
+	struct profk_frame
+		floor; /* lies under every stack, so that hooks need no test for depth 0 */
+	struct profk_frame frames[]; /* outermost first */
+};
+
+static inline __u32 profk_state_depth(__u64 state)
+{
+	return (__u32)state;
+}
+
+static inline __u64 profk_state_events(__u64 state, __u64 count_base)
+{
+	return count_base + (__u32)((state >> 32) - count_base);
+}
+
+/* ---- Buffers of events ---- */
+
+/*
+ * 64-bit words follow this structure, and begin with a sync record.
+ *
+ * A writer stores, in this order: the owner fields, the words and the frame, `used`, and last
+ * its thread's `state`. x86 keeps stores in order, so all words below `used` are whole. A writer
+ * that is preempted or signalled between the last two stores leaves a void event, and then
+ * starts a new segment with the same event number. So an event is void if the thread's next
+ * segment reuses its number.
+ *
+ * To reuse a buffer, the writer stores `sequence` = 0, resets `used`, and stores the new
+ * sequence. A live reader loads `sequence`, then `used`, copies, and loads `sequence` again.
+ *
+ * A stream saves a full buffer before reusing it. If a pool buffer and a saved one have the
+ * same sequence, the saved one may be cut short: the pool buffer counts.
+ */
+struct profk_buffer {
+	struct profk_chunk chunk;
+	__u64 sequence; /* from 1, in the order of opening; 0 while it holds nothing */
+	__u32 used; /* bytes from the start of the chunk */
+	/* The rest is the writer's. */
+	__u32 last_slot; /* the highest `used` at which one more word fits */
+	__u64 owner;
+	__u64 owner_state;
+	__u64 last_tsc;
+	__u64 reserved;
+};
+
+/*
+ * An event is one word:
+ *   bits 17-63  an address in the function, or that of a span's name
+ *   bit  16     0 for an entry, 1 for an exit. An exit always closes the innermost open call.
+ *   bits 0-15   TSC ticks since the previous event, sync record or time record
+ *
+ * An address below PROFK_RECORD_TYPES makes the word the head of a record of that type:
+ *   bits 14-15  how many events the record counts for
+ *   bits 0-13   how many words of payload follow
+ */
+#define PROFK_EVENT_ADDRESS_SHIFT 17
+#define PROFK_EVENT_EXIT 0x10000
+#define PROFK_EVENT_MAX_TICKS 0xffff
+#define PROFK_RECORD_TYPES 4096
+#define PROFK_RECORD_EVENTS_SHIFT 14
+#define PROFK_RECORD_MAX_WORDS 0x3fff
+#define PROFK_RECORD_HEAD(type, events, words)                                                \
+	((__u64)(type) << PROFK_EVENT_ADDRESS_SHIFT | (events) << PROFK_RECORD_EVENTS_SHIFT | \
+	 (words))
+
+/* The address of an exit whose function is unknown, because the call was too deep for a frame. */
+#define PROFK_UNKNOWN_FUNCTION PROFK_NAME_END
+
+enum profk_record_type {
+	PROFK_RECORD_SYNC = 1, /* struct profk_sync */
+	PROFK_RECORD_TIME =
+		2, /* __u64 tsc; under a threshold it may lie before the sync record's */
+	PROFK_RECORD_THREAD_END = 3, /* char name[16], which outlives the thread's chunk */
+	PROFK_RECORD_MARK = 4, /* __u64 tsc, __u64 address of its name; counts for one event */
+};
+
+/* Starts a segment: consecutive events of one thread, on one CPU, within one buffer. */
+struct profk_sync {
+	__u64 tsc; /* when it was written */
+	__u64 event_number; /* of the next event; a thread's first is 0 */
+	__u32 thread_serial;
+	__u32 tid;
+	__u32 segment; /* orders a thread's segments; rises by 1, rarely by more, and wraps */
+	__u32 depth; /* calls open before the next event; a forked child starts above 0 */
+	__u32 cpu;
+	__u32 reserved;
+};
+
+#endif
