@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+# libprofk, shared and static.

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+# The commands. build/ has the layout of an installation, so they run in place.
+
+DUMP_PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf libzstd libnl-genl-3.0
+DUMP_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(DUMP_PACKAGES)))
+DUMP_LIBS = $(shell pkg-config --libs $(DUMP_PACKAGES)) -liberty -lm -pthread
+
+objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+CC_OBJECTS := $(call objects_in,tools/cc)
+RECORD_OBJECTS := $(call objects_in,tools/record)
+DUMP_OBJECTS := $(filter-out $(CC_OBJECTS) $(RECORD_OBJECTS),$(call objects_in,tools/*))
+
+COMMANDS := $(patsubst tools/%/main.c,$(BUILD)/bin/profk-%,$(wildcard tools/*/main.c))
+all: $(COMMANDS)
+
+$(BUILD)/obj/tools/%.o: tools/%.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(DUMP_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -c $< -o $@
+
+# These two start once per compilation or run, so they load nothing but libc.
+$(BUILD)/bin/profk-cc: $(CC_OBJECTS) $(OPTIONS_OBJECTS)
+$(BUILD)/bin/profk-record: $(RECORD_OBJECTS) $(OPTIONS_OBJECTS)
+$(BUILD)/bin/profk-dump: $(DUMP_OBJECTS) $(OPTIONS_OBJECTS)
+$(BUILD)/bin/profk-dump: COMMAND_LIBS = $(DUMP_LIBS)
+
+$(COMMANDS):
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(COMMAND_LIBS) -o $@

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* The options of PROFK_OPTIONS and profk-record. Nothing here allocates: hooks may call it. */
+#ifndef PROFK_OPTIONS_H
+#define PROFK_OPTIONS_H
+
+#include <linux/limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OPTIONS_MIN_BUFFER_SIZE 4096
+#define OPTIONS_MAX_BUFFER_SIZE (1 << 30)
+#define OPTIONS_MAX_BUFFERS (1 << 20)
+
+enum preserve_policy {
+	PRESERVE_AUTO,
+	PRESERVE_ALL,
+	PRESERVE_NONE,
+};
+
+struct options {
+	char output[PATH_MAX];
+	uint32_t mode; /* enum profk_mode */
+	uint32_t backend; /* enum profk_backend */
+	uint64_t buffer_size; /* a multiple of 4096; 0 leaves the choice to the library */
+	uint64_t buffer_max; /* 0 leaves the choice to the library */
+	uint64_t max_size; /* 0 means the free space, less a reserve */
+	uint64_t threshold_ns;
+	uint64_t kill_delay_ns;
+	uint32_t preserve; /* enum preserve_policy */
+	bool autostart;
+};
+
+void options_set_defaults(struct options *options);
+
+/*
+ * Applies every valid setting of `text`, such as "mode=ring:buffer_size=4k". Returns 0, or
+ * -EINVAL with one line in `error` that names each bad setting's cause and remedy.
+ */
+int options_parse(struct options *options, const char *text, char *error, size_t error_size);
+
+#endif

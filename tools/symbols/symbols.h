@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* Names the addresses of recorded processes. The only user of libdw. */
+#ifndef PROFK_SYMBOLS_H
+#define PROFK_SYMBOLS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* One per function and build, however many processes ran it. Lives as long as its `symbols`. */
+struct function {
+	uint32_t index; /* dense, from 0 */
+	const char *name; /* demangled, or "object+0x1234"; raw bytes, to be escaped on output */
+	const char *linkage_name; /* as in the symbol table */
+	const char *object; /* base name */
+	const char *object_path;
+	const char *build_id; /* hex, or "" */
+	uint64_t address; /* of its start, within the ELF file */
+};
+
+/* Shared by all recordings of a command; safe to use from several threads. */
+struct symbols;
+/* The objects of one process over time; for one thread at a time. */
+struct address_space;
+
+/* `directories` (from --symbols) ends with NULL, or is NULL. */
+struct symbols *symbols_new(const char *const *directories);
+void symbols_free(struct symbols *symbols);
+/* Returns the source file, or NULL if the object has no debug information for the function. */
+const char *symbols_source(struct symbols *symbols, const struct function *function, int *line);
+/* The function that stands for a mark, a span or a frame with no name. */
+const struct function *symbols_label(struct symbols *symbols, const char *text);
+/* For each object that lacked names so far, a sentence with cause and remedy. Ends with NULL. */
+const char *const *symbols_problems(struct symbols *symbols);
+
+/* `directory` holds the recording, and so its preserved objects. It may be NULL. */
+struct address_space *address_space_new(struct symbols *symbols, const char *directory);
+void address_space_free(struct address_space *space);
+/* Takes the payload of a PROFK_NOTE_OBJECT, and checks it. Returns 0, or -EINVAL if damaged. */
+int address_space_add_object(struct address_space *space, const void *note, size_t size);
+
+/* The answer holds for this address while from_tsc <= TSC < until_tsc, so callers can cache it. */
+struct resolution {
+	const struct function *function; /* never NULL */
+	uint64_t from_tsc;
+	uint64_t until_tsc;
+};
+
+struct resolution address_space_resolve(struct address_space *space, uint64_t address,
+					uint64_t tsc);
+
+#endif
