@@ -3,6 +3,9 @@
 
 OPTIONS_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard options/*.c))
 
+# Hooks run this code, at times before libc is ready and while vector registers are live.
+OPTIONS_CFLAGS := -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector -mgeneral-regs-only
+
 $(BUILD)/obj/options/%.o: options/%.c
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -c $< -o $@
+	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OPTIONS_CFLAGS) -MMD -c $< -o $@

@@ -39,4 +39,8 @@ void options_set_defaults(struct options *options);
  */
 int options_parse(struct options *options, const char *text, char *error, size_t error_size);
 
+/* Applies one setting whose value is already unquoted, such as a flag's. Returns as above. */
+int options_set(struct options *options, const char *name, const char *value, char *error,
+		size_t error_size);
+
 #endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+#include "table.h"
+
+#include <profk/format.h>
+
+#define FIELD(member) \
+	.offset = offsetof(struct options, member), .size = sizeof(((struct options *)0)->member)
+
+#define DAY_NS (24ULL * 3600 * 1000 * 1000 * 1000)
+
+static const char *const modes[] = {
+	[PROFK_MODE_RING] = "ring",
+	[PROFK_MODE_STREAM] = "stream",
+	[PROFK_MODE_PROFILE] = "profile",
+	NULL,
+};
+
+static const char *const backends[] = {
+	[PROFK_BACKEND_AUTO] = "auto",
+	[PROFK_BACKEND_FILE] = "file",
+	[PROFK_BACKEND_DEVICE] = "device",
+	[PROFK_BACKEND_MEMORY] = "memory",
+	NULL,
+};
+
+static const char *const preserve_policies[] = {
+	[PRESERVE_AUTO] = "auto",
+	[PRESERVE_ALL] = "all",
+	[PRESERVE_NONE] = "none",
+	NULL,
+};
+
+const struct option_row option_table[] = {
+	{
+		.name = "output",
+		.type = OPTION_PATH,
+		FIELD(output),
+		.initial = "profk.data",
+		.placeholder = "DIR",
+		.help = "The directory for the recordings, resolved once at start.",
+	},
+	{
+		.name = "mode",
+		.type = OPTION_CHOICE,
+		FIELD(mode),
+		.choices = modes,
+		.initial = "ring",
+		.placeholder = "MODE",
+		.help = "What to keep: ring keeps the newest events, stream keeps all, and profile keeps only totals per call path.",
+	},
+	{
+		.name = "backend",
+		.type = OPTION_CHOICE,
+		FIELD(backend),
+		.choices = backends,
+		.initial = "auto",
+		.placeholder = "BACKEND",
+		.help = "Who holds the pages: a file, the device /dev/profmod, or memory, which creates no file. auto is the device if it opens, else a file.",
+	},
+	{
+		.name = "buffer_size",
+		.type = OPTION_SIZE,
+		FIELD(buffer_size),
+		.minimum = OPTIONS_MIN_BUFFER_SIZE,
+		.maximum = OPTIONS_MAX_BUFFER_SIZE,
+		.multiple = PROFK_PAGE_SIZE,
+		.initial = "auto",
+		.placeholder = "SIZE",
+		.help = "Bytes per buffer, rounded up to whole 4 KiB pages.",
+	},
+	{
+		.name = "buffer_max",
+		.type = OPTION_COUNT,
+		FIELD(buffer_max),
+		.minimum = 1,
+		.maximum = OPTIONS_MAX_BUFFERS,
+		.initial = "auto",
+		.placeholder = "COUNT",
+		.help = "The number of buffers of each process. auto makes about 64 MiB in all.",
+	},
+	{
+		.name = "max_size",
+		.type = OPTION_SIZE,
+		FIELD(max_size),
+		.minimum = PROFK_PAGE_SIZE,
+		.maximum = 1ULL << 60,
+		.initial = "auto",
+		.placeholder = "SIZE",
+		.help = "The size at which a stream stops growing and goes on as a ring. auto is the free space, less a reserve.",
+	},
+	{
+		.name = "threshold",
+		.type = OPTION_TIME,
+		FIELD(threshold_ns),
+		.maximum = DAY_NS,
+		.initial = "0",
+		.placeholder = "TIME",
+		.help = "Drop finished calls shorter than this.",
+	},
+	{
+		.name = "kill_delay",
+		.type = OPTION_TIME,
+		FIELD(kill_delay_ns),
+		.maximum = DAY_NS,
+		.initial = "0",
+		.placeholder = "TIME",
+		.help = "How long a SIGKILL may wait for the on-kill callbacks. The module uses the victim's value, the kill() wrapper the sender's.",
+	},
+	{
+		.name = "preserve",
+		.type = OPTION_CHOICE,
+		FIELD(preserve),
+		.choices = preserve_policies,
+		.initial = "auto",
+		.placeholder = "POLICY",
+		.help = "Which loaded objects to copy beside the recording: all, none, or auto for those that no system package owns.",
+	},
+	{
+		.name = "autostart",
+		.type = OPTION_SWITCH,
+		FIELD(autostart),
+		.initial = "1",
+		.placeholder = "0|1",
+		.help = "0 leaves the start to profk_start().",
+	},
+	{},
+};
+
+const struct option_row *option_find(struct span name)
+{
+	for (const struct option_row *row = option_table; row->name; row++) {
+		if (span_is(name, row->name))
+			return row;
+	}
+	return NULL;
+}
