@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+#include "search.h"
+
+#include <fts.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "elf_file.h"
+
+struct search {
+	char **directories;
+	GHashTable *files; /* build-id or "" -> GPtrArray of paths */
+};
+
+struct search *search_new(const char *const *directories)
+{
+	struct search *search = g_new0(struct search, 1);
+
+	search->directories = g_strdupv((char **)directories);
+	return search;
+}
+
+void search_free(struct search *search)
+{
+	g_strfreev(search->directories);
+	g_clear_pointer(&search->files, g_hash_table_unref);
+	g_free(search);
+}
+
+static void index_file(struct search *search, const char *path)
+{
+	g_autofree char *build_id = elf_file_build_id(path);
+
+	if (!build_id)
+		return;
+	if (!g_hash_table_contains(search->files, build_id))
+		g_hash_table_insert(search->files, g_strdup(build_id),
+				    g_ptr_array_new_with_free_func(g_free));
+	g_ptr_array_add(g_hash_table_lookup(search->files, build_id), g_strdup(path));
+}
+
+static GPtrArray *files_with_build_id(struct search *search, const char *build_id)
+{
+	if (!search->directories || !*search->directories)
+		return NULL;
+	if (!search->files) {
+		FTS *walk = fts_open(search->directories,
+				     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+
+		search->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						      (GDestroyNotify)g_ptr_array_unref);
+		for (FTSENT *entry; walk && (entry = fts_read(walk));)
+			index_file(search, entry->fts_path);
+		g_clear_pointer(&walk, fts_close);
+	}
+	return g_hash_table_lookup(search->files, build_id);
+}
+
+/* Every path that may hold a file of the build, most trusted first. */
+static GPtrArray *candidates(const struct whereabouts *where, gboolean with_search)
+{
+	const struct object *object = where->object;
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	GHashTableIter each;
+	void *text;
+
+	g_hash_table_iter_init(&each, where->directories);
+	while (object->copy && g_hash_table_iter_next(&each, &text, NULL)) {
+		g_ptr_array_add(paths, g_build_filename(text, object->copy, NULL));
+		g_ptr_array_add(paths, g_build_filename(text, PROFK_ARTIFACTS, object->key,
+							PROFK_ARTIFACT_DEBUG, NULL));
+	}
+	g_hash_table_iter_init(&each, where->paths);
+	while (g_hash_table_iter_next(&each, &text, NULL))
+		g_ptr_array_add(paths, g_strdup(text));
+
+	GPtrArray *found =
+		with_search ? files_with_build_id(where->search, object->build_id) : NULL;
+
+	for (guint i = 0; found && i < found->len; i++)
+		g_ptr_array_add(paths, g_strdup(found->pdata[i]));
+	return paths;
+}
+
+/* Opens the first file of the build that has `section`, or any file of it if that is NULL. */
+static int open_candidate(const struct whereabouts *where, const char *section, char **name)
+{
+	for (int with_search = 0; with_search < 2; with_search++) {
+		g_autoptr(GPtrArray) paths = candidates(where, with_search);
+
+		for (guint i = 0; i < paths->len; i++) {
+			const char *path = paths->pdata[i];
+
+			if (elf_file_matches(path, where->object) &&
+			    (!section || elf_file_has_section(path, section))) {
+				*name = strdup(path);
+				return open_regular_file(path);
+			}
+		}
+	}
+	return -1;
+}
+
+static int find_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
+		    char **path, Elf **elf)
+{
+	const struct whereabouts *where = *data;
+	int fd = open_candidate(where, NULL, path);
+
+	if (fd >= 0 || !*where->object->build_id)
+		return fd;
+	/* These two look in /usr/lib/debug, and ask the servers in $DEBUGINFOD_URLS. */
+	fd = dwfl_build_id_find_elf(handle, data, name, base, path, elf);
+	if (fd >= 0 || *elf)
+		return fd;
+	return dwfl_standard_find_debuginfo(handle, data, name, base, NULL, NULL, 0, path);
+}
+
+/* Without a build-id, only the name and checksum in .gnu_debuglink lead to the debug file. */
+static GPtrArray *debuglink_neighbours(const struct whereabouts *where, const char *link)
+{
+	GPtrArray *paths = candidates(where, link && !*where->object->build_id);
+
+	for (guint i = paths->len; i--;) {
+		if (!g_path_is_absolute(paths->pdata[i])) {
+			g_autofree char *relative = paths->pdata[i];
+
+			paths->pdata[i] = g_canonicalize_filename(relative, NULL);
+		}
+	}
+	return paths;
+}
+
+static int find_debuginfo(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
+			  const char *file, const char *link, GElf_Word checksum, char **path)
+{
+	const struct whereabouts *where = *data;
+	Dwarf_Addr dwarf_bias;
+	int fd = -1;
+
+	/* Once libdw has the debug file, it calls again for the part that dwz moved out of it. */
+	dwfl_module_info(handle, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
+	if (dwarf_bias != (Dwarf_Addr)-1)
+		return dwfl_standard_find_debuginfo(handle, data, name, base, file, link, checksum,
+						    path);
+	if (*where->object->build_id)
+		fd = open_candidate(where, ".debug_info", path);
+
+	g_autoptr(GPtrArray) neighbours = debuglink_neighbours(where, link);
+
+	for (guint i = 0; fd < 0 && i < neighbours->len && (link || *where->object->build_id); i++)
+		fd = dwfl_standard_find_debuginfo(handle, data, name, base, neighbours->pdata[i],
+						  link, checksum, path);
+	if (fd < 0 && *where->object->build_id)
+		fd = open_candidate(where, ".symtab", path);
+	return fd;
+}
+
+struct module *module_open(struct whereabouts *where)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_elf = find_elf,
+		.find_debuginfo = find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+	};
+	const struct profk_object_note *note = where->object->note;
+	struct module *module = g_new0(struct module, 1);
+	void **data;
+
+	module->session = dwfl_begin(&callbacks);
+	module->handle = dwfl_report_module(module->session, where->object->name, 0, 1ULL << 47);
+	if (!module->handle)
+		g_error("libdw: %s", dwfl_errmsg(-1));
+	dwfl_module_info(module->handle, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*data = where;
+	if (note->build_id_size)
+		dwfl_module_report_build_id(module->handle, note->build_id, note->build_id_size, 0);
+	dwfl_report_end(module->session, NULL, NULL);
+	if (dwfl_module_getelf(module->handle, &module->bias))
+		return module;
+	module_close(module);
+	return NULL;
+}
+
+void module_close(struct module *module)
+{
+	dwfl_end(module->session);
+	g_free(module);
+}

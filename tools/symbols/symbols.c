@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "symbols.h"
+
+#include <inttypes.h>
+
+#include "builds.h"
+#include "elf_file.h"
+#include "names.h"
+#include "source.h"
+
+/* Each holds up to three descriptors. Only symbols_source() keeps any open. */
+#define MAX_OPEN_MODULES 8
+
+struct build {
+	struct object *object;
+	struct whereabouts where;
+	struct table *table; /* NULL until needed, or if no file was found */
+	struct module *module;
+	GHashTable *unnamed; /* address -> function */
+	bool sought;
+};
+
+struct entry {
+	struct function function;
+	struct build *build;
+	struct symbol *symbol;
+};
+
+struct symbols {
+	GMutex lock;
+	struct search *search;
+	GHashTable *builds; /* by identity */
+	GHashTable *labels;
+	GHashTable *strays;
+	GPtrArray *entries;
+	GPtrArray *problems;
+	GStringChunk *texts;
+	GQueue open_builds; /* oldest first */
+};
+
+#define HOLD_LOCK(symbols) \
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(symbols)->lock)
+
+static void build_free(void *data)
+{
+	struct build *build = data;
+
+	g_clear_pointer(&build->module, module_close);
+	g_clear_pointer(&build->table, table_free);
+	g_hash_table_unref(build->where.directories);
+	g_hash_table_unref(build->where.paths);
+	g_hash_table_unref(build->unnamed);
+	object_free(build->object);
+	g_free(build);
+}
+
+struct symbols *symbols_new(const char *const *directories)
+{
+	struct symbols *symbols = g_new0(struct symbols, 1);
+
+	g_mutex_init(&symbols->lock);
+	symbols->search = search_new(directories);
+	symbols->builds = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, build_free);
+	symbols->labels = g_hash_table_new(g_str_hash, g_str_equal);
+	symbols->strays = g_hash_table_new(NULL, NULL);
+	symbols->entries = g_ptr_array_new_with_free_func(g_free);
+	symbols->problems = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+	symbols->texts = g_string_chunk_new(4096);
+	return symbols;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	g_queue_clear(&symbols->open_builds);
+	g_hash_table_unref(symbols->builds);
+	g_hash_table_unref(symbols->labels);
+	g_hash_table_unref(symbols->strays);
+	g_ptr_array_unref(symbols->entries);
+	g_ptr_array_unref(symbols->problems);
+	g_string_chunk_free(symbols->texts);
+	search_free(symbols->search);
+	g_mutex_clear(&symbols->lock);
+	g_free(symbols);
+}
+
+struct build *symbols_add_build(struct symbols *symbols, struct object *object,
+				const char *directory)
+{
+	HOLD_LOCK(symbols);
+	struct build *build = g_hash_table_lookup(symbols->builds, object->identity);
+
+	if (!build) {
+		build = g_new0(struct build, 1);
+		build->object = object;
+		build->where = (struct whereabouts){
+			.search = symbols->search,
+			.object = object,
+			.directories = g_hash_table_new(g_str_hash, g_str_equal),
+			.paths = g_hash_table_new(g_str_hash, g_str_equal),
+		};
+		build->unnamed = g_hash_table_new(NULL, NULL);
+		g_hash_table_insert(symbols->builds, object->identity, build);
+	}
+	g_hash_table_add(build->where.paths,
+			 g_string_chunk_insert_const(symbols->texts, object->path));
+	if (directory && g_hash_table_add(build->where.directories,
+					  g_string_chunk_insert_const(symbols->texts, directory)))
+		build->sought = build->table;
+	if (object != build->object)
+		object_free(object);
+	return build;
+}
+
+static struct table *table_of(struct build *build)
+{
+	struct module *module = build->sought ? NULL : module_open(&build->where);
+
+	build->sought = true;
+	if (module) {
+		build->table = table_read(module);
+		module_close(module);
+	}
+	return build->table;
+}
+
+static struct function *add_function(struct symbols *symbols, struct build *build,
+				     struct symbol *symbol, const char *name)
+{
+	struct entry *entry = g_new(struct entry, 1);
+	const char *kept = g_string_chunk_insert(symbols->texts, name);
+
+	entry->build = build;
+	entry->symbol = symbol;
+	entry->function = (struct function){
+		.index = symbols->entries->len,
+		.name = kept,
+		.linkage_name = symbol ? symbol->name : kept,
+		.object = build ? build->object->name : "",
+		.object_path = build ? build->object->path : "",
+		.build_id = build ? build->object->build_id : "",
+		.address = symbol ? symbol->start : 0,
+	};
+	g_ptr_array_add(symbols->entries, entry);
+	return &entry->function;
+}
+
+static const struct function *function_of(struct symbols *symbols, struct build *build,
+					  struct symbol *part)
+{
+	struct symbol *symbol = part->whole;
+
+	if (!symbol->function) {
+		g_autofree char *name = name_for_display(symbol->name, symbol->split);
+
+		symbol->function = add_function(symbols, build, symbol, name);
+	}
+	return symbol->function;
+}
+
+static char *explain_missing_names(const struct build *build)
+{
+	const struct object *object = build->object;
+
+	if (build->table)
+		return g_strdup_printf(
+			"%s lacks symbols for some functions; pass its debug file or an unstripped copy with --symbols DIR",
+			object->path);
+
+	g_autofree char *present = elf_file_build_id(object->path);
+	g_autofree char *why = object_why_not_copied(object);
+	const char *fate = present ? "was rebuilt after the run" :
+			   g_file_test(object->path, G_FILE_TEST_EXISTS) ? "cannot be read as ELF" :
+									   "no longer exists";
+
+	return g_strdup_printf(
+		"%s %s, and %s%s; pass the old copy with --symbols DIR", object->path, fate,
+		why ? "was not preserved because " : "its preserved copy is missing or damaged",
+		why ?: "");
+}
+
+static const struct function *unnamed_function(struct symbols *symbols, struct build *build,
+					       uint64_t address)
+{
+	GHashTable *known = build ? build->unnamed : symbols->strays;
+	struct function *function = g_hash_table_lookup(known, GSIZE_TO_POINTER(address));
+
+	if (function)
+		return function;
+
+	g_autofree char *name = g_strdup_printf("%s%s0x%" PRIx64, build ? build->object->name : "",
+						build ? "+" : "", address);
+
+	function = add_function(symbols, build, NULL, name);
+	function->address = address;
+	g_hash_table_insert(known, GSIZE_TO_POINTER(address), function);
+	if (g_hash_table_size(known) > 1)
+		return function;
+	g_ptr_array_add(
+		symbols->problems,
+		build ? explain_missing_names(build) :
+			g_strdup(
+				"some code lay in no known object, and shows as bare addresses; a custom loader can name its code with profk_add_image()"));
+	return function;
+}
+
+const struct function *symbols_function_at(struct symbols *symbols, struct build *build,
+					   uint64_t address, const char **import)
+{
+	HOLD_LOCK(symbols);
+	struct symbol *symbol = table_of(build) ? table_find(build->table, address) : NULL;
+
+	if (!symbol)
+		return unnamed_function(symbols, build, address);
+	if (symbol->imported)
+		*import = symbol->name;
+	return function_of(symbols, build, symbol);
+}
+
+const struct function *symbols_export(struct symbols *symbols, struct build *build,
+				      const char *name)
+{
+	HOLD_LOCK(symbols);
+	struct symbol *symbol = table_of(build) ? table_find_export(build->table, name) : NULL;
+
+	return symbol ? function_of(symbols, build, symbol) : NULL;
+}
+
+const struct function *symbols_stray(struct symbols *symbols, uint64_t address)
+{
+	HOLD_LOCK(symbols);
+
+	return unnamed_function(symbols, NULL, address);
+}
+
+const struct function *symbols_label(struct symbols *symbols, const char *text)
+{
+	HOLD_LOCK(symbols);
+	struct function *function = g_hash_table_lookup(symbols->labels, text);
+
+	if (!function) {
+		function = add_function(symbols, NULL, NULL, text);
+		g_hash_table_insert(symbols->labels, (void *)function->name, function);
+	}
+	return function;
+}
+
+static struct module *module_of(struct symbols *symbols, struct build *build)
+{
+	if (build->module)
+		return build->module;
+	if (symbols->open_builds.length == MAX_OPEN_MODULES) {
+		struct build *oldest = g_queue_pop_head(&symbols->open_builds);
+
+		g_clear_pointer(&oldest->module, module_close);
+	}
+	g_queue_push_tail(&symbols->open_builds, build);
+	build->module = module_open(&build->where);
+	return build->module;
+}
+
+const char *symbols_source(struct symbols *symbols, const struct function *function, int *line)
+{
+	HOLD_LOCK(symbols);
+	const struct entry *entry = symbols->entries->pdata[function->index];
+	struct symbol *symbol = entry->symbol;
+
+	if (symbol && !symbol->source_sought && module_of(symbols, entry->build))
+		source_find(entry->build->module, entry->build->table, symbol);
+	*line = symbol ? symbol->line : 0;
+	return symbol ? symbol->file : NULL;
+}
+
+const char *const *symbols_problems(struct symbols *symbols)
+{
+	HOLD_LOCK(symbols);
+
+	return (const char *const *)symbols->problems->pdata;
+}
