@@ -6,8 +6,8 @@ DUMP_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(DUMP_PACKA
 DUMP_LIBS = $(shell pkg-config --libs $(DUMP_PACKAGES)) -liberty -lm -pthread
 
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
-CC_OBJECTS := $(call objects_in,tools/cc)
-RECORD_OBJECTS := $(call objects_in,tools/record)
+CC_OBJECTS := $(call objects_in,tools/cc tools/launch)
+RECORD_OBJECTS := $(call objects_in,tools/record tools/launch)
 DUMP_OBJECTS := $(filter-out $(CC_OBJECTS) $(RECORD_OBJECTS),$(call objects_in,tools/*))
 
 COMMANDS := $(patsubst tools/%/main.c,$(BUILD)/bin/profk-%,$(wildcard tools/*/main.c))

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/* The flags that make a compiler call the hooks. */
+#include "additions.h"
+
+enum instrumentation {
+	INSTRUMENT_FASTEST,
+	INSTRUMENT_INLINED,
+	INSTRUMENT_NONE,
+};
+
+static const char *const names[] = {
+	[INSTRUMENT_FASTEST] = "fastest",
+	[INSTRUMENT_INLINED] = "inlined",
+	[INSTRUMENT_NONE] = "none",
+	NULL,
+};
+
+static enum instrumentation chosen;
+
+void choose_instrumentation(const struct flag *flag, const char *value)
+{
+	chosen = flag_choice(flag, value, names);
+}
+
+static bool user_instruments(const struct invocation *invocation)
+{
+	const char *last = invocation_last_flag(
+		invocation, LIST("-finstrument-functions", "-finstrument-functions-after-inlining",
+				 "-fno-instrument-functions"));
+
+	return last && !has_prefix(last, "-fno-");
+}
+
+static void add_fastest(const struct invocation *invocation, struct additions *additions)
+{
+	if (invocation->compiler.family == COMPILER_CLANG) {
+		if (invocation->compiles)
+			words_add(&additions->after, "-finstrument-functions-after-inlining");
+		return;
+	}
+	/*
+	 * -fprofile is -pg as the compiler proper knows it. The driver does not, so it neither
+	 * links gprof's start-up code nor refuses -fomit-frame-pointer. Under LTO, a link makes the
+	 * code.
+	 */
+	if (invocation->compiles || invocation->links || invocation->links_partly)
+		words_add(&additions->after, "-fprofile", "-mfentry", "-minstrument-return=call");
+	words_add(&additions->dropped, "-pg", "-p");
+}
+
+void add_instrumentation(const struct invocation *invocation, struct additions *additions)
+{
+	if (user_instruments(invocation))
+		return;
+	switch (chosen) {
+	case INSTRUMENT_FASTEST:
+		add_fastest(invocation, additions);
+		break;
+	case INSTRUMENT_INLINED:
+		if (invocation->compiles)
+			words_add(&additions->after, "-finstrument-functions");
+		break;
+	case INSTRUMENT_NONE:
+		break;
+	}
+}
