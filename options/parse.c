@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Splits option text into settings. Documentation/options.md gives the syntax. */
+#include "parse.h"
+
 #include <errno.h>
 
 #include "value.h"
@@ -208,8 +210,7 @@ static void parse_setting(struct options *options, struct span *rest, struct com
 		refuse_bare_word(name, complaint);
 }
 
-/* Editors add a byte order mark, and some readers of environment files keep the outer quotes. */
-static struct span unwrap(struct span text)
+struct span options_unwrap(struct span text)
 {
 	if (span_length(text) >= 3 &&
 	    span_is((struct span){ text.start, text.start + 3 }, "\xef\xbb\xbf"))
@@ -223,7 +224,7 @@ static struct span unwrap(struct span text)
 int options_parse(struct options *options, const char *text, char *error, size_t error_size)
 {
 	struct complaint complaint = complaint_in(error, error_size);
-	struct span rest = unwrap(span_of(text));
+	struct span rest = options_unwrap(span_of(text));
 
 	for (take(&rest, is_separator); span_length(rest); take(&rest, is_separator)) {
 		if (*rest.start == '#')

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* What a writer of option text needs from the parser. */
+#ifndef PROFK_OPTIONS_PARSE_H
+#define PROFK_OPTIONS_PARSE_H
+
+#include "span.h"
+
+/* Editors add a byte order mark, and some readers of environment files keep the outer quotes. */
+struct span options_unwrap(struct span text);
+
+#endif
