@@ -8,15 +8,35 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPROFK_VERSION='"$(VERSION)"' -Iinclude -Iinclude/uapi -I.
 
+MAKEFLAGS += --no-print-directory
+JOBS ?= $(shell nproc)
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+# These change what the other rules find, so the goals after them each need a make of their own.
+ifneq ($(and $(word 2,$(MAKECMDGOALS)),$(filter clean deps %-deps,$(MAKECMDGOALS))),)
+
+.PHONY: $(MAKECMDGOALS) one-by-one
+$(MAKECMDGOALS): one-by-one
+	@:
+one-by-one:
+	@for goal in $(MAKECMDGOALS); do $(MAKE) $(PARALLEL) $$goal || exit; done
+
+else
+
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
-all:
+.PHONY: all clean help
+all: ## Build the library and the commands, into build/
 
 include mk/options.mk mk/lib.mk mk/tools.mk mk/selftests.mk
 include $(filter-out $(MAKEFILE_LIST),$(wildcard mk/*.mk))
 
-clean:
+clean: ## Remove build/
 	rm -rf $(BUILD)
 
+help: ## List these targets
+	@awk -F ':.* ## ' '/^[a-z-]+:.* ## / { printf "%-15s %s\n", $$1, $$2 }' Makefile mk/*.mk | sort
+
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+endif

@@ -9,7 +9,7 @@ TEST_CFLAGS = $(BASE_FLAGS) $(DUMP_CFLAGS) -isystem $(KSELFTEST) \
 	-DSOURCE_ROOT='"$(CURDIR)"' -DBUILD_ROOT='"$(abspath $(BUILD))"'
 
 .PHONY: tests
-tests: all $(TESTS)
+tests: all $(TESTS) ## Build the test programs
 
 $(BUILD)/obj/selftests/%.o: selftests/%.c | $(KSELFTEST)/kselftest_harness.h
 	@mkdir -p $(@D)
