@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+#include "buffers.h"
+
+#include <linux/membarrier.h>
+#include <stddef.h>
+
+#include "exclusive.h"
+#include "storage.h"
+#include "stream.h"
+#include "syscall.h"
+
+/* Each buffer is in a lane, in one of the two lists, or being saved. The lock guards all this. */
+static struct pool {
+	uint32_t count;
+	uint32_t saving;
+	uint32_t cpu_lanes; /* none above these was ever filled */
+	struct profk_buffer *spare; /* saved and empty; the last one in is still in the cache */
+	struct profk_buffer *oldest; /* full, and next to be overwritten */
+	struct profk_buffer *newest;
+} pool;
+
+struct refill {
+	uint32_t lane;
+	uint64_t generation;
+	bool starved;
+	struct profk_buffer *to_save;
+	struct saving saving;
+};
+
+void profk_buffers_reset(void)
+{
+	pool = (struct pool){ 0 };
+}
+
+/* A buffer in a list has no owner, so that field links the list. */
+static void link_buffers(struct profk_buffer *buffer, struct profk_buffer *next)
+{
+	buffer->owner = (uintptr_t)next;
+}
+
+static struct profk_buffer *unlink_first(struct profk_buffer **list)
+{
+	struct profk_buffer *first = *list;
+
+	if (first)
+		*list = (struct profk_buffer *)(uintptr_t)first->owner;
+	return first;
+}
+
+static void keep_in_ring(struct profk_buffer *buffer)
+{
+	link_buffers(buffer, NULL);
+	if (pool.oldest)
+		link_buffers(pool.newest, buffer);
+	else
+		pool.oldest = buffer;
+	pool.newest = buffer;
+}
+
+static struct profk_buffer *add_buffer(void)
+{
+	const uint32_t size = profk_process.header->buffer_size;
+
+	if (pool.count == profk_process.header->buffer_max)
+		return NULL;
+
+	struct profk_buffer *buffer = profk_storage_add_buffer(size);
+
+	if (!buffer)
+		return NULL;
+	pool.count++;
+	buffer->last_slot = size - sizeof(uint64_t);
+	buffer->used = sizeof(*buffer);
+	publish_chunk(&buffer->chunk, PROFK_CHUNK_BUFFER, size / PROFK_PAGE_SIZE);
+	return buffer;
+}
+
+static struct profk_buffer *open_buffer(void)
+{
+	struct profk_buffer *buffer = unlink_first(&pool.spare);
+
+	if (!buffer)
+		buffer = add_buffer();
+	if (!buffer)
+		buffer = unlink_first(&pool.oldest);
+	if (!buffer)
+		return NULL;
+	STORE(buffer->sequence, 0);
+	STORE(buffer->used, sizeof(*buffer));
+	STORE(buffer->owner, 0);
+	STORE(buffer->sequence, ++profk_process.header->last_sequence);
+	return buffer;
+}
+
+/* When there are fewer buffers than CPUs, a lane takes over another's, with what it holds. */
+static struct profk_buffer *take_from_other_lane(void)
+{
+	struct profk_buffer **victim = &profk_process.lanes[LOCKED_LANE];
+
+	for (uint32_t cpu = 0; cpu < pool.cpu_lanes; cpu++) {
+		struct profk_buffer **lane = &profk_process.lanes[cpu];
+
+		if (*lane && (!*victim || (*lane)->last_tsc < (*victim)->last_tsc))
+			victim = lane;
+	}
+
+	struct profk_buffer *buffer = *victim;
+
+	if (!buffer)
+		return NULL;
+	STORE(*victim, NULL);
+	if (victim != &profk_process.lanes[LOCKED_LANE] &&
+	    (raw_syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ) ||
+	     raw_syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ))) {
+		STORE(*victim, buffer);
+		return NULL;
+	}
+	/* The next event is on another CPU, so it needs a sync record. */
+	buffer->owner = 0;
+	return buffer;
+}
+
+static void fill_lane(struct refill *refill)
+{
+	struct profk_buffer *buffer = open_buffer();
+
+	if (!buffer)
+		buffer = take_from_other_lane();
+	if (refill->lane != LOCKED_LANE && refill->lane >= pool.cpu_lanes)
+		pool.cpu_lanes = refill->lane + 1;
+	STORE(profk_process.lanes[refill->lane], buffer);
+	refill->starved = !buffer && !pool.saving;
+}
+
+static bool empty_lane(uint32_t lane)
+{
+	if (lane != LOCKED_LANE)
+		return profk_empty_lane(registered_rseq(), &profk_process.lanes[lane], lane);
+	profk_process.lanes[lane] = NULL;
+	return true;
+}
+
+static void replace_buffer(void *argument)
+{
+	struct refill *refill = argument;
+	struct profk_buffer *buffer = profk_process.lanes[refill->lane];
+
+	if (refill->generation != profk_process.generation)
+		return;
+	if (buffer) {
+		if (buffer_has_room(buffer, LOAD(buffer->used)) || !empty_lane(refill->lane))
+			return;
+		if (profk_stream_begin_saving(&refill->saving)) {
+			refill->to_save = buffer;
+			pool.saving++;
+			return;
+		}
+		keep_in_ring(buffer);
+	}
+	fill_lane(refill);
+}
+
+static void release_saved_buffer(void *argument)
+{
+	struct refill *refill = argument;
+
+	pool.saving--;
+	if (profk_stream_end_saving(&refill->saving)) {
+		STORE(refill->to_save->sequence, 0);
+		link_buffers(refill->to_save, pool.spare);
+		pool.spare = refill->to_save;
+	} else {
+		keep_in_ring(refill->to_save);
+	}
+	if (refill->generation == profk_process.generation && !profk_process.lanes[refill->lane])
+		fill_lane(refill);
+}
+
+bool profk_buffers_refill(uint32_t lane, uint64_t generation)
+{
+	if (!LOAD(pool.count) && profk_storage_is_resting())
+		return false;
+
+	struct refill refill = { .lane = lane, .generation = generation };
+	/* A handler that never returned would leave the buffer half saved for good. */
+	const uint64_t mask = profk_block_signals();
+
+	profk_exclusive(replace_buffer, &refill);
+	if (refill.to_save) {
+		/* Outside the lock, so that other CPUs need not wait for the disk. */
+		profk_stream_save(&refill.saving, refill.to_save);
+		profk_exclusive(release_saved_buffer, &refill);
+	}
+	profk_restore_signals(mask);
+	return !refill.starved;
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+#include "calls.h"
+
+#include "exclusive.h"
+#include "recording.h"
+#include "repair.h"
+#include "settings.h"
+#include "sharing.h"
+#include "stack.h"
+#include "storage.h"
+#include "threads.h"
+
+static void join_recording(void *unused __attribute__((unused)))
+{
+	profk_recording_autostart();
+	if (profk_process.generation && !thread_is_attached(&profk_local))
+		profk_thread_attach();
+}
+
+static void count_lost_event(void)
+{
+	struct profk_header *header = LOAD(profk_process.header);
+
+	if (header && LOAD(profk_process.generation)) {
+		__atomic_fetch_add(&header->retired_events, 1, __ATOMIC_RELAXED);
+		__atomic_fetch_add(&header->lost_events, 1, __ATOMIC_RELAXED);
+	}
+}
+
+bool profk_position_for_event(struct position *at)
+{
+	if (profk_local.exclusive || LOAD(profk_process.off) || is_sharing_child())
+		return false;
+	if (profk_position_read(at))
+		return true;
+	if (!profk_libc_is_ready())
+		return false;
+	if (!LOAD(profk_process.generation) || !profk_storage_is_resting())
+		profk_exclusive(join_recording, NULL);
+	if (profk_position_read(at))
+		return true;
+	count_lost_event();
+	return false;
+}
+
+static void open_fast_path(void)
+{
+	if (!LOAD(profk_process.threshold_ticks) && !profk_local.high_stack_size &&
+	    !profk_local.sharer_checks)
+		STORE(profk_local.fast_rseq, registered_rseq());
+}
+
+static void record_entry(const struct call *call)
+{
+	struct profk_frame frame = {
+		.function = call->function,
+		.stack_pointer = (uintptr_t)call->stack_pointer,
+		.caller = (uint32_t)call->caller,
+		.hook_site = (uint32_t)call->hook_site,
+	};
+	struct position at;
+
+	while (profk_position_for_event(&at)) {
+		if (!profk_stack_pop_to(&at, profk_depth_before_entry(&at, call)))
+			continue;
+		if (position_depth(&at) == at.capacity && profk_thread_grow(at.capacity))
+			continue;
+		if (profk_stack_push(&at, &frame)) {
+			open_fast_path();
+			return;
+		}
+	}
+}
+
+static void record_exit(const struct call *call)
+{
+	struct position at;
+
+	while (profk_position_for_event(&at)) {
+		if (profk_stack_pop_to(&at, profk_depth_after_exit(&at, call))) {
+			open_fast_path();
+			return;
+		}
+	}
+}
+
+void profk_cyg_entry(uintptr_t function, uintptr_t caller, const uintptr_t *stack_pointer)
+{
+	record_entry(&(struct call){ function, caller, stack_pointer, *stack_pointer });
+}
+
+void profk_cyg_exit(uintptr_t function, uintptr_t caller, const uintptr_t *stack_pointer)
+{
+	record_exit(&(struct call){ function, caller, stack_pointer, *stack_pointer });
+}
+
+void profk_fentry_entry(uintptr_t inside_function, const uintptr_t *return_slot)
+{
+	record_entry(&(struct call){ inside_function, *return_slot, return_slot, 0 });
+}
+
+void profk_fentry_exit(uintptr_t inside_function, const uintptr_t *return_slot)
+{
+	record_exit(&(struct call){ inside_function, *return_slot, return_slot, 0 });
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "exclusive.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/platform/x86.h>
+
+#include "state.h"
+#include "syscall.h"
+
+/* The most of the thread's own stack that the library uses while signals are blocked. */
+#define BLOCKED_STACK_BYTES 768
+/* x87, SSE, AVX and AVX-512. */
+#define VECTOR_COMPONENTS 0xe7
+
+enum lock_state {
+	UNLOCKED,
+	LOCKED,
+	CONTENDED,
+};
+
+static char private_stack[64 << 10] __attribute__((aligned(16)));
+static char vector_registers[4096] __attribute__((aligned(64)));
+
+/* In switch_stack.S. */
+void profk_call_on_stack(void *argument, void (*work)(void *argument), void *stack_top);
+
+uint64_t profk_block_signals(void)
+{
+	/* A seccomp handler must stay reachable: a blocked SIGSYS kills. */
+	const uint64_t all = ~(1ULL << (SIGSYS - 1));
+	uint64_t previous = 0;
+
+	/* If the stack is about to overflow, let it do so while the program's handler can run. */
+	__asm__ volatile("cmpb $0, %c0(%%rsp)" : : "i"(-BLOCKED_STACK_BYTES) : "cc");
+	raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &previous, sizeof(all));
+	return previous;
+}
+
+void profk_restore_signals(uint64_t mask)
+{
+	raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
+}
+
+static void lock(void)
+{
+	static bool wiped_on_fork;
+	uint32_t *word = &profk_process.lock;
+
+	if (!LOAD(wiped_on_fork)) {
+		/* Without it, a child would write into its parent's recording. */
+		if (raw_syscall(SYS_madvise, &profk_process, sizeof(profk_process),
+				MADV_WIPEONFORK))
+			STORE(profk_process.off, true);
+		else
+			STORE(wiped_on_fork, true);
+	}
+	if (__sync_bool_compare_and_swap(word, UNLOCKED, LOCKED))
+		return;
+	while (__atomic_exchange_n(word, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+		raw_syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, CONTENDED);
+}
+
+static void unlock(void)
+{
+	if (__atomic_exchange_n(&profk_process.lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+		raw_syscall(SYS_futex, &profk_process.lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static void call_unnoticed(void (*work)(void *argument), void *argument)
+{
+	const bool has_xsave = CPU_FEATURE_PRESENT(OSXSAVE);
+	const int saved_errno = errno;
+
+	if (has_xsave)
+		__asm__ volatile("xsave64 %0"
+				 : "+m"(vector_registers)
+				 : "a"(VECTOR_COMPONENTS), "d"(0));
+	else
+		__asm__ volatile("fxsave64 %0" : "=m"(vector_registers));
+
+	profk_call_on_stack(argument, work, private_stack + sizeof(private_stack));
+
+	if (has_xsave)
+		__asm__ volatile("xrstor64 %0"
+				 :
+				 : "m"(vector_registers), "a"(VECTOR_COMPONENTS), "d"(0));
+	else
+		__asm__ volatile("fxrstor64 %0" : : "m"(vector_registers));
+	errno = saved_errno;
+}
+
+void profk_exclusive(void (*work)(void *argument), void *argument)
+{
+	if (profk_local.exclusive) {
+		work(argument);
+		return;
+	}
+
+	const uint64_t mask = profk_block_signals();
+
+	/* The slow path opens the fast one again, once it is safe. */
+	STORE(profk_local.fast_rseq, NULL);
+	profk_local.exclusive = true;
+	lock();
+	call_unnoticed(work, argument);
+	unlock();
+	profk_local.exclusive = false;
+	profk_restore_signals(mask);
+}

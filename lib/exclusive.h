@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* How slow work runs inside arbitrary code without the program noticing. */
+#ifndef PROFK_EXCLUSIVE_H
+#define PROFK_EXCLUSIVE_H
+
+#include <stdint.h>
+
+/*
+ * Runs `work` under the library's one lock, with signals blocked and hooks muted, on a private
+ * 64 KiB stack, and then restores errno and the vector registers. Calls may nest.
+ *
+ * Only such work may call libc, and then only functions that neither allocate nor lock (string
+ * functions, snprintf). It must never wait for the loader: the thread that holds a loader lock
+ * may be waiting in a hook.
+ */
+void profk_exclusive(void (*work)(void *argument), void *argument);
+
+/* Returns the mask to restore. */
+uint64_t profk_block_signals(void);
+void profk_restore_signals(uint64_t mask);
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Hands the calls that are open at a fork to the child. The shadow stack itself cannot serve:
+ * it is shared memory, which the parent goes on changing.
+ */
+#ifndef PROFK_FORK_H
+#define PROFK_FORK_H
+
+#include "state.h"
+
+void profk_watch_forks(void);
+
+/* Of the calling thread; 0 unless it came out of fork() and has not yet joined a recording. */
+uint32_t profk_inherited_depth(void);
+void profk_inherited_take(struct profk_frame *frames);
+
+#endif

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: MIT
+#include <profk/format.h>
+#include <sys/mman.h>
+
+#include "backend.h"
+#include "syscall.h"
+
+static int map_memory(void *address, uint64_t offset __attribute__((unused)), uint64_t size)
+{
+	const long result = raw_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
+					MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+
+	return result < 0 ? (int)result : 0;
+}
+
+const struct backend profk_memory_backend = { .id = PROFK_BACKEND_MEMORY, .map = map_memory };

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The options in force: the defaults, then the program's own, then PROFK_OPTIONS. */
+#ifndef PROFK_SETTINGS_H
+#define PROFK_SETTINGS_H
+
+#include "options/options.h"
+
+/* Under the lock. The first call reads them; `output` is absolute from then on. */
+const struct options *profk_settings(void);
+
+/* False while the loader runs ifunc resolvers, when libc cannot be called yet. Needs no lock. */
+bool profk_libc_is_ready(void);
+void profk_libc_became_ready(void);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Opens and closes calls, and applies the threshold. Each returns false if `at` is out of date. */
+#ifndef PROFK_STACK_H
+#define PROFK_STACK_H
+
+#include "append.h"
+
+/* Sets the frame's entry_tsc. */
+bool profk_stack_push(struct position *at, struct profk_frame *frame);
+
+/* Closes the calls above `depth`. */
+bool profk_stack_pop_to(struct position *at, uint32_t depth);
+
+#endif

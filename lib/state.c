@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: MIT
+#include "state.h"
+
+struct process profk_process;
+__thread struct local profk_local;

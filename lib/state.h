@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* What the hooks read outside the recording: one structure per process, and one per thread. */
+#ifndef PROFK_STATE_H
+#define PROFK_STATE_H
+
+#include <profk/format.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/rseq.h>
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+
+/* A lane holds the buffer that one CPU writes. Threads without rseq share one more, under the lock.
+ */
+#define MAX_CPUS 8192 /* the most that Linux can be built for */
+#define LOCKED_LANE MAX_CPUS
+
+/* The kernel zeroes this in the child of any fork, which therefore starts its own recording. */
+struct process {
+	uint64_t generation; /* names the recording that takes events now; 0 if none does */
+	uint32_t off; /* hooks return at once, and start no recording */
+	uint32_t lock; /* see exclusive.h */
+	struct profk_header *header; /* NULL until a recording starts */
+	uint64_t threshold_ticks;
+	uint32_t shared; /* see sharing.h */
+	uint32_t reserved[3];
+	struct profk_buffer *no_lanes[2]; /* stay NULL: an unregistered rseq reads CPU -1 or -2 */
+	struct profk_buffer *lanes[MAX_CPUS + 1];
+} __attribute__((aligned(PROFK_PAGE_SIZE)));
+
+/* Kept small: when a plugin brings libprofk in, this must fit glibc's spare static TLS. */
+struct local {
+	struct rseq *fast_rseq; /* NULL sends every hook to the slow path */
+	/*
+	 * Names the thread's current segment; a buffer whose `owner` equals it can be continued.
+	 * The low half is the segment number. The high half is never reused in this address space.
+	 */
+	uint64_t token;
+	struct profk_thread *thread; /* valid while `generation` is the process's */
+	uint64_t generation;
+	/* A signal stack that lies above the frames it interrupted, while it has frames itself. */
+	uintptr_t high_stack;
+	uintptr_t high_stack_size;
+	struct inherited_stack *inherited; /* see fork.h */
+	uint32_t sharer_checks; /* see sharing.h */
+	uint32_t own_tid;
+	bool exclusive; /* the thread runs profk's own code, whose calls are not recorded */
+};
+
+#pragma GCC visibility push(hidden)
+extern struct process profk_process;
+extern __thread struct local profk_local __attribute__((tls_model("initial-exec")));
+#pragma GCC visibility pop
+
+/* The area that glibc registered for this thread, or NULL. profk never registers one itself. */
+static inline struct rseq *registered_rseq(void)
+{
+	struct rseq *rseq = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
+
+	return __rseq_size && LOAD(rseq->cpu_id) < MAX_CPUS ? rseq : NULL;
+}
+
+static inline bool thread_is_attached(const struct local *local)
+{
+	uint64_t generation = LOAD(local->generation);
+
+	return generation && generation == LOAD(profk_process.generation);
+}
+
+static inline uint64_t read_tsc(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+#endif

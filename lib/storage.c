@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+#include "storage.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "file.h"
+#include "settings.h"
+#include "syscall.h"
+#include "warn.h"
+
+/* Events leave this much of the disk to the program: a twentieth, up to 256 MiB. */
+#define RESERVE_FRACTION 20
+#define RESERVE_MAX_BYTES (256ULL << 20)
+/* About a tenth of a second. */
+#define REST_TICKS (1ULL << 28)
+/* Stands for max_size among the errors. */
+#define AT_MAX_SIZE ERANGE
+
+/* Address space, kept across recordings: a hook may still hold a pointer into it. */
+static struct {
+	char *start;
+	uint64_t metadata_bytes;
+	uint64_t pool_bytes;
+} area;
+
+static struct storage {
+	const struct backend *backend;
+	uint64_t size; /* of the recording, so the offset of its next chunk */
+	uint64_t metadata_used;
+	uint64_t pool_used;
+	uint64_t pool_planned;
+	uint64_t failed_at;
+	bool reported;
+} storage;
+
+static uint64_t resource_limit(int resource)
+{
+	struct rlimit limit = { .rlim_cur = RLIM_INFINITY };
+
+	raw_syscall(SYS_getrlimit, resource, &limit);
+	return limit.rlim_cur;
+}
+
+static long map_zeros(void *address, uint64_t size, int flags)
+{
+	return raw_syscall(SYS_mmap, address, size, PROT_READ,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1);
+}
+
+static int reserve_area(uint64_t pool_bytes)
+{
+	const uint64_t allowed_pages = resource_limit(RLIMIT_AS) / 32 / PROFK_PAGE_SIZE;
+	const uint64_t metadata_bytes = MIN(allowed_pages, METADATA_MAX_PAGES) * PROFK_PAGE_SIZE;
+
+	if (area.start && pool_bytes <= area.pool_bytes)
+		return 0;
+	/* Doubling bounds the address space that abandoned areas take. */
+	pool_bytes = MAX(pool_bytes, 2 * area.pool_bytes);
+
+	const long start = map_zeros(NULL, metadata_bytes + pool_bytes, 0);
+
+	if (start < 0)
+		return (int)start;
+	area.start = (char *)start;
+	area.metadata_bytes = metadata_bytes;
+	area.pool_bytes = pool_bytes;
+	return 0;
+}
+
+void profk_storage_close(void)
+{
+	if (storage.backend)
+		map_zeros(area.start, area.metadata_bytes + area.pool_bytes, MAP_FIXED);
+	storage = (struct storage){ 0 };
+}
+
+int profk_storage_open(const struct backend *backend, uint64_t pool_bytes)
+{
+	profk_storage_close();
+
+	const int error = reserve_area(pool_bytes);
+
+	if (!error) {
+		storage.backend = backend;
+		storage.pool_planned = pool_bytes;
+	}
+	return error;
+}
+
+uint64_t profk_storage_limit(void)
+{
+	return MIN(profk_settings()->max_size ?: UINT64_MAX, resource_limit(RLIMIT_FSIZE));
+}
+
+/* Writing past RLIMIT_FSIZE would kill the program. */
+static int check_file_size(uint64_t bytes)
+{
+	const bool has_file = storage.backend->id != PROFK_BACKEND_MEMORY;
+
+	return has_file && storage.size + bytes > resource_limit(RLIMIT_FSIZE) ? -EFBIG : 0;
+}
+
+/* `ring_bytes` more are to stay free, or as much of that as a small disk or limit can spare. */
+static int check_room_for_events(uint64_t bytes, uint64_t ring_bytes)
+{
+	const uint64_t max_size = profk_settings()->max_size;
+	const uint64_t limit = profk_storage_limit();
+	/* Threads and notes that come later need room too. */
+	const uint64_t wanted = bytes + MIN(ring_bytes, limit / 4) + MIN(limit / 16, 1 << 20);
+	struct statfs space;
+
+	if (max_size && storage.size + wanted > max_size)
+		return -AT_MAX_SIZE;
+	if (check_file_size(wanted))
+		return -EFBIG;
+	if (profk_file_statfs(&space) || !space.f_blocks)
+		return 0;
+
+	const uint64_t share = space.f_blocks * space.f_frsize / RESERVE_FRACTION;
+	const uint64_t reserve = MIN(share, RESERVE_MAX_BYTES) + MIN(share, ring_bytes);
+
+	return space.f_bavail * space.f_frsize < bytes + reserve ? -ENOSPC : 0;
+}
+
+void profk_storage_report(int error, const char *consequence)
+{
+	if (profk_process.header && error != -AT_MAX_SIZE)
+		profk_process.header->storage_errno = (uint32_t)-error;
+	if (storage.reported)
+		return;
+	storage.reported = true;
+	if (error == -AT_MAX_SIZE)
+		profk_warn("the recording reached max_size: %s; raise max_size to keep more",
+			   consequence);
+	else
+		profk_warn("cannot write more in %s (%s): %s; %s", profk_settings()->output,
+			   strerrordesc_np(-error), consequence,
+			   error == -EFBIG ? "raise ulimit -f" :
+					     "free some space, or choose another output");
+}
+
+bool profk_storage_is_resting(void)
+{
+	const uint64_t failed_at = LOAD(storage.failed_at);
+
+	return failed_at && read_tsc() - failed_at < REST_TICKS;
+}
+
+static int add_pages(char *address, uint64_t size)
+{
+	const int error =
+		check_file_size(size) ?: storage.backend->map(address, storage.size, size);
+
+	if (error)
+		map_zeros(address, size, MAP_FIXED);
+	else
+		storage.size += size;
+	return error;
+}
+
+void *profk_storage_add_metadata(uint32_t pages)
+{
+	const uint64_t size = (uint64_t)pages * PROFK_PAGE_SIZE;
+	char *address = area.start + storage.metadata_used;
+	const int error = storage.metadata_used + size > area.metadata_bytes ?
+				  -ENOMEM :
+				  add_pages(address, size);
+
+	if (error) {
+		STORE(storage.failed_at, read_tsc());
+		profk_storage_report(error, storage.size ? "threads or frames may be missing" :
+							   "nothing is recorded");
+		return NULL;
+	}
+	storage.metadata_used += size;
+	return address;
+}
+
+void *profk_storage_add_buffer(uint32_t size)
+{
+	char *address = area.start + area.metadata_bytes + storage.pool_used;
+	/* The first buffer may go into the reserve: without one, nothing at all is kept. */
+	const int no_room = storage.pool_used ? check_room_for_events(size, 0) : 0;
+	const int error = no_room ?: add_pages(address, size);
+
+	if (error && !storage.pool_used) {
+		STORE(storage.failed_at, read_tsc());
+		profk_storage_report(error, "events are lost, and counted");
+	} else if (error && error != -AT_MAX_SIZE) {
+		profk_storage_report(error, "the ring keeps fewer events");
+	}
+	if (error)
+		return NULL;
+	/* A process that needs a second buffer will fill it: one call is cheaper than the faults.
+	 */
+	if (storage.pool_used)
+		raw_syscall(SYS_madvise, address, size, MADV_POPULATE_WRITE);
+	storage.pool_used += size;
+	return address;
+}
+
+int profk_storage_claim_for_stream(uint32_t size, uint64_t *offset)
+{
+	const int error = check_room_for_events(size, storage.pool_planned - storage.pool_used);
+
+	if (error)
+		return error;
+	*offset = storage.size;
+	storage.size += size;
+	return 0;
+}

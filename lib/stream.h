@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Copies a stream's full buffers to the end of its file. */
+#ifndef PROFK_STREAM_H
+#define PROFK_STREAM_H
+
+#include "state.h"
+
+struct saving {
+	uint64_t offset;
+	int error;
+};
+
+/* Under the lock. Returns false if this is no stream, or one that can grow no more. */
+bool profk_stream_begin_saving(struct saving *saving);
+
+/* Needs no lock. */
+void profk_stream_save(struct saving *saving, const struct profk_buffer *buffer);
+
+/* Under the lock. Returns whether the copy is whole. */
+bool profk_stream_end_saving(const struct saving *saving);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Gives each thread a chunk for its shadow stack, and takes it back once the thread is gone. */
+#ifndef PROFK_THREADS_H
+#define PROFK_THREADS_H
+
+#include <pthread.h>
+
+#include "state.h"
+
+/* Under the lock. */
+void profk_threads_reset(void);
+void profk_thread_attach(void);
+
+/* Moves the calling thread, whose `capacity` frames are full, to a larger chunk if it can. */
+bool profk_thread_grow(uint32_t capacity);
+
+void profk_thread_renamed(pthread_t thread, const char *name);
+
+/* Has `at_end` called by each attached thread as it ends. */
+void profk_threads_watch_ends(void (*at_end)(void *unused));
+
+#endif
