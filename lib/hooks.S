@@ -305,10 +305,17 @@ BEGIN_HOOK __return__
 	RSEQ_DESCRIPTOR .Lreturn_section, .Lreturn_start, .Lreturn_end, .Lreturn_slow
 
 #ifndef PROFK_STATIC
-	/* glibc has empty hooks of these names, and a program linked without profk asks for those. */
-	.symver	__cyg_profile_func_enter, __cyg_profile_func_enter@GLIBC_2.2.5
-	.symver	__cyg_profile_func_exit, __cyg_profile_func_exit@GLIBC_2.2.5
-	.symver	__fentry__, __fentry__@GLIBC_2.13
+/*
+ * glibc has empty hooks of these names. A program that was linked without profk asks for glibc's
+ * version, and a plugin that asked for none would get glibc's hook. So each has both versions.
+ */
+.macro EXPORT_TWICE name, glibc_version
+	.symver	\name, \name@@PROFK_1
+	.symver	\name, \name@\glibc_version, remove
+.endm
+	EXPORT_TWICE __cyg_profile_func_enter, GLIBC_2.2.5
+	EXPORT_TWICE __cyg_profile_func_exit, GLIBC_2.2.5
+	EXPORT_TWICE __fentry__, GLIBC_2.13
 #endif
 
 	.section .rodata
