@@ -310,8 +310,11 @@ BEGIN_HOOK __return__
  * version, and a plugin that asked for none would get glibc's hook. So each has both versions.
  */
 .macro EXPORT_TWICE name, glibc_version
-	.symver	\name, \name@@PROFK_1
-	.symver	\name, \name@\glibc_version, remove
+	.globl	\name\()_of_glibc
+	.type	\name\()_of_glibc, @function
+	.set	\name\()_of_glibc, \name
+	.symver	\name\()_of_glibc, \name@\glibc_version, remove
+	.symver	\name, \name@@@PROFK_1
 .endm
 	EXPORT_TWICE __cyg_profile_func_enter, GLIBC_2.2.5
 	EXPORT_TWICE __cyg_profile_func_exit, GLIBC_2.2.5
