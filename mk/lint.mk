@@ -8,7 +8,7 @@ CHECK_COMMANDS += lint/run
 
 .PHONY: lint format
 lint: $(KSELFTEST)/kselftest_harness.h ## Run the linters; FILES='lib/a.c tools/cc' picks files
-	@$(RUN_KTAP) 'lint/run $(strip $(FILES))'
+	@$(RUN_KTAP) '$(strip lint/run $(FILES))'
 
 format: ## Lay out the C and C++ files as the linters want
 	@lint/files $(FILES) | grep -E '\.(c|h|cc|cpp)$$' | xargs -r clang-format -i
