@@ -113,30 +113,6 @@ int profk_file_statfs(struct statfs *space)
 	return error;
 }
 
-static int create_unique(int directory)
-{
-	struct utsname system = { 0 };
-	struct timespec now = { 0 };
-	char name[NAME_MAX];
-	int fd = -EEXIST;
-
-	raw_syscall(SYS_uname, &system);
-	for (char *letter = system.nodename; *letter; letter++) {
-		if (*letter <= ' ' || *letter == '/' || *letter == '.')
-			*letter = '_';
-	}
-	/* Processes in different pid namespaces can agree in all but the nanoseconds. */
-	for (int i = 0; i < NAME_ATTEMPTS && fd == -EEXIST; i++) {
-		raw_syscall(SYS_clock_gettime, CLOCK_REALTIME, &now);
-		snprintf(name, sizeof(name), "%s-%ld-%ld.%09ld" PROFK_RECORDING_SUFFIX,
-			 system.nodename, raw_syscall(SYS_getpid), now.tv_sec, now.tv_nsec);
-		fd = (int)raw_syscall(SYS_openat, directory, name, OPEN_FLAGS | O_CREAT | O_EXCL,
-				      0600);
-	}
-	snprintf(file.path, sizeof(file.path), "%s/%s", profk_settings()->output, name);
-	return fd;
-}
-
 /* On a copy-on-write file system each store may need new space, and a full disk raises SIGBUS. */
 static void overwrite_in_place(int fd)
 {
@@ -147,23 +123,48 @@ static void overwrite_in_place(int fd)
 		raw_syscall(SYS_ioctl, fd, FS_IOC_SETFLAGS, &flags);
 }
 
+int profk_file_create_unique(int directory, const char *suffix, char name[NAME_MAX])
+{
+	struct utsname system = { 0 };
+	struct timespec now = { 0 };
+	int fd = -EEXIST;
+
+	raw_syscall(SYS_uname, &system);
+	for (char *letter = system.nodename; *letter; letter++) {
+		if (*letter <= ' ' || *letter == '/' || *letter == '.')
+			*letter = '_';
+	}
+	/* Processes in different pid namespaces can agree in all but the nanoseconds. */
+	for (int i = 0; i < NAME_ATTEMPTS && fd == -EEXIST; i++) {
+		raw_syscall(SYS_clock_gettime, CLOCK_REALTIME, &now);
+		snprintf(name, NAME_MAX, "%s-%ld-%ld.%09ld%s", system.nodename,
+			 raw_syscall(SYS_getpid), now.tv_sec, now.tv_nsec, suffix);
+		fd = (int)raw_syscall(SYS_openat, directory, name, OPEN_FLAGS | O_CREAT | O_EXCL,
+				      0600);
+	}
+	if (fd >= 0)
+		overwrite_in_place(fd);
+	return fd;
+}
+
 int profk_file_create(void)
 {
 	const int directory = profk_output_open();
 	struct stat status = { 0 };
+	char name[NAME_MAX];
 
 	if (directory < 0)
 		return directory;
 
-	const int fd = create_unique(directory);
+	const int fd = profk_file_create_unique(directory, PROFK_RECORDING_SUFFIX, name);
 
+	snprintf(file.path, sizeof(file.path), "%s/%s", profk_settings()->output, name);
 	raw_syscall(SYS_close, directory);
 	if (fd < 0)
 		return fd;
 	raw_syscall(SYS_fstat, fd, &status);
 	file.device = status.st_dev;
 	file.inode = status.st_ino;
-	overwrite_in_place(fd);
 	/* Held for as long as a mapping is: a reader in another pid namespace sees that we run. */
 	raw_syscall(SYS_flock, fd, LOCK_SH | LOCK_NB);
 	profk_file_release(keep(fd));

@@ -3,12 +3,17 @@
 #ifndef PROFK_FILE_H
 #define PROFK_FILE_H
 
+#include <linux/limits.h>
 #include <stdint.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
 
 /* Under the lock. Creates a new, private file in the output directory; 0 or a negative errno. */
 int profk_file_create(void);
+
+/* Creates a private file, to be mapped, named after the process; a descriptor or a negative errno.
+ */
+int profk_file_create_unique(int directory, const char *suffix, char name[NAME_MAX]);
 
 /* Under the lock. Forgets the file; that of a parent process too. */
 void profk_file_close(void);

@@ -8,6 +8,7 @@
 
 #include "buffers.h"
 #include "clock.h"
+#include "counters.h"
 #include "file.h"
 #include "identity.h"
 #include "notes.h"
@@ -125,6 +126,7 @@ static bool start(const struct options *options)
 	profk_buffers_reset();
 	profk_identity_note();
 	profk_objects_note_all();
+	profk_counters_start();
 	STORE(profk_process.generation, ++last_generation);
 	return true;
 }
