@@ -16,6 +16,10 @@ struct additions {
 void choose_instrumentation(const struct flag *flag, const char *value);
 void add_instrumentation(const struct invocation *invocation, struct additions *additions);
 
+/* counters.c */
+bool has_live_counters(const struct invocation *invocation);
+void add_counters(const struct invocation *invocation, struct additions *additions);
+
 /* library.c */
 void add_library(const struct invocation *invocation, struct additions *additions);
 

@@ -16,10 +16,12 @@ static const char *const names[] = {
 };
 
 static enum instrumentation chosen;
+static bool user_chose;
 
 void choose_instrumentation(const struct flag *flag, const char *value)
 {
 	chosen = flag_choice(flag, value, names);
+	user_chose = true;
 }
 
 static bool user_instruments(const struct invocation *invocation)
@@ -50,7 +52,8 @@ static void add_fastest(const struct invocation *invocation, struct additions *a
 
 void add_instrumentation(const struct invocation *invocation, struct additions *additions)
 {
-	if (user_instruments(invocation))
+	/* Hooks cost many times what counters do, so a build with counters must ask for them. */
+	if (user_instruments(invocation) || (!user_chose && has_live_counters(invocation)))
 		return;
 	switch (chosen) {
 	case INSTRUMENT_FASTEST:

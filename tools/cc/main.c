@@ -20,7 +20,7 @@ static const struct flag flags[] = {
 	{
 		.name = "instrument",
 		.placeholder = "KIND",
-		.help = "fastest, the default, hooks the functions that are left after inlining. inlined hooks all of them, with -finstrument-functions. none only links libprofk.",
+		.help = "fastest, the default, hooks the functions that are left after inlining. inlined hooks all of them, with -finstrument-functions. none, the default in a build with coverage or PGO counters, only links libprofk.",
 		.apply = choose_instrumentation,
 	},
 	{
@@ -33,6 +33,7 @@ static const struct flag flags[] = {
 
 static void (*const adders[])(const struct invocation *invocation, struct additions *additions) = {
 	add_instrumentation,
+	add_counters,
 	add_library,
 };
 
