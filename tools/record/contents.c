@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <profk/format.h>
+#include <profk/object.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,6 +16,9 @@
 
 /* profk's own trees are shallower than this. */
 #define MAX_DEPTH 8
+#define MIN_KEY_DIGITS 16
+
+static const char *const trees[] = { PROFK_ARTIFACTS, "counters", NULL };
 
 enum entry_kind {
 	ENTRY_MARKER,
@@ -59,7 +63,7 @@ static enum entry_kind kind_of(int parent, const char *name)
 
 	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW))
 		return errno == ENOENT ? ENTRY_GONE : ENTRY_STRANGER;
-	if (S_ISDIR(status.st_mode) && is_listed(name, LIST("artifacts", "counters")))
+	if (S_ISDIR(status.st_mode) && is_listed(name, trees))
 		return ENTRY_TREE;
 	if (!S_ISREG(status.st_mode))
 		return ENTRY_STRANGER;
@@ -70,6 +74,32 @@ static enum entry_kind kind_of(int parent, const char *name)
 	if (has_suffix(name, PROFK_RECORDING_SUFFIX) && is_recording(parent, name))
 		return ENTRY_RECORDING;
 	return ENTRY_STRANGER;
+}
+
+/* An object's key, a counter file, or a file that was being written. */
+static bool belongs_in_tree(const char *name)
+{
+	return strspn(name, "0123456789abcdef") >= MIN_KEY_DIGITS || strstr(name, ".counters") ||
+	       name[0] == '.';
+}
+
+/* Many projects have an artifacts/ of their own. */
+static const char *stranger_in_trees(int parent)
+{
+	const char *stranger = NULL;
+
+	for (const char *const *tree = trees; *tree && !stranger; tree++) {
+		DIR *listing = open_listing(parent, *tree);
+
+		if (!listing)
+			continue;
+		for (const char *name; !stranger && (name = next_name(listing));) {
+			if (!belongs_in_tree(name))
+				stranger = formatted("%s/%s", *tree, name);
+		}
+		closedir(listing);
+	}
+	return stranger;
 }
 
 int contents_survey(const char *directory, struct contents *contents)
@@ -89,15 +119,11 @@ int contents_survey(const char *directory, struct contents *contents)
 		if (first[ENTRY_MARKER] && first[ENTRY_RECORDING])
 			break;
 	}
-	closedir(listing);
 
 	contents->has_data = first[ENTRY_RECORDING] || first[ENTRY_TREE];
-	if (first[ENTRY_MARKER])
-		return 0;
-	contents->stranger = first[ENTRY_STRANGER];
-	/* Many projects have an artifacts/ of their own. */
-	if (!contents->stranger && !first[ENTRY_RECORDING])
-		contents->stranger = first[ENTRY_TREE];
+	if (!first[ENTRY_MARKER])
+		contents->stranger = first[ENTRY_STRANGER] ?: stranger_in_trees(dirfd(listing));
+	closedir(listing);
 	return 0;
 }
 
