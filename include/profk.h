@@ -8,6 +8,23 @@ extern "C" {
 #endif
 
 /*
+ * Starts a new recording. `options` has the syntax of PROFK_OPTIONS and overrides it; it may be
+ * NULL. -EALREADY: one is running or paused. -EINVAL: a bad option, named on standard error.
+ */
+int profk_start(const char *options);
+
+/* Returns once no thread writes. The buffers stay readable until the next start or reset. */
+int profk_stop(void);
+
+/* A pause ends every open call, so the time until the resume counts for none of them. */
+int profk_pause(void);
+int profk_resume(void);
+
+/* Forgets all that was recorded, and goes on. After a stop, frees the buffers and keeps the file.
+ */
+int profk_reset(void);
+
+/*
  * Zeroes the coverage and PGO counters of every loaded object. Counts that the compiler's runtime
  * has already written stay in the output directory, as they do in its own files.
  */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "buffers.h"
 
-#include <linux/membarrier.h>
 #include <stddef.h>
+#include <time.h>
 
+#include "barrier.h"
 #include "exclusive.h"
 #include "storage.h"
 #include "stream.h"
@@ -29,7 +30,27 @@ struct refill {
 
 void profk_buffers_reset(void)
 {
+	for (uint32_t cpu = 0; cpu < pool.cpu_lanes; cpu++)
+		STORE(profk_process.lanes[cpu], NULL);
+	STORE(profk_process.lanes[LOCKED_LANE], NULL);
 	pool = (struct pool){ 0 };
+}
+
+void profk_buffers_disown(void)
+{
+	for (uint32_t cpu = 0; cpu < pool.cpu_lanes; cpu++) {
+		if (profk_process.lanes[cpu])
+			STORE(profk_process.lanes[cpu]->owner, 0);
+	}
+}
+
+void profk_buffers_wait_for_saves(void)
+{
+	const struct timespec moment = { .tv_nsec = 50000 };
+
+	/* A forked child has its parent's count until it starts a recording. */
+	while (LOAD(profk_process.header) && LOAD(pool.saving))
+		raw_syscall(SYS_nanosleep, &moment);
 }
 
 /* A buffer in a list has no owner, so that field links the list. */
@@ -109,9 +130,7 @@ static struct profk_buffer *take_from_other_lane(void)
 	if (!buffer)
 		return NULL;
 	STORE(*victim, NULL);
-	if (victim != &profk_process.lanes[LOCKED_LANE] &&
-	    (raw_syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ) ||
-	     raw_syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ))) {
+	if (victim != &profk_process.lanes[LOCKED_LANE] && restart_all_sections()) {
 		STORE(*victim, buffer);
 		return NULL;
 	}

@@ -14,6 +14,12 @@ static inline bool buffer_has_room(const struct profk_buffer *buffer, uint32_t u
 /* Under the lock, once the header is filled in. */
 void profk_buffers_reset(void);
 
+/* Under the lock, while no slow path commits. No fast path continues a buffer after this. */
+void profk_buffers_disown(void);
+
+/* Not under the lock. Returns when no thread is saving a stream's buffer. */
+void profk_buffers_wait_for_saves(void);
+
 /*
  * Replaces the lane's full or missing buffer; call it from the lane's CPU. Returns true if the
  * caller should look again, and false if there is no buffer to be had, so its event is lost.

@@ -2,6 +2,7 @@
 #include "calls.h"
 
 #include "exclusive.h"
+#include "pause.h"
 #include "recording.h"
 #include "repair.h"
 #include "settings.h"
@@ -9,13 +10,6 @@
 #include "stack.h"
 #include "storage.h"
 #include "threads.h"
-
-static void join_recording(void *unused __attribute__((unused)))
-{
-	profk_recording_autostart();
-	if (profk_process.generation && !thread_is_attached(&profk_local))
-		profk_thread_attach();
-}
 
 static void count_lost_event(void)
 {
@@ -27,6 +21,27 @@ static void count_lost_event(void)
 	}
 }
 
+struct joining {
+	uintptr_t stack_pointer;
+	bool joined;
+};
+
+static void join_recording(void *argument)
+{
+	struct joining *joining = argument;
+
+	profk_recording_autostart();
+	if (profk_process.generation && !thread_is_attached(&profk_local)) {
+		if (thread_has_chunk(&profk_local))
+			profk_rejoin_after_pause(joining->stack_pointer);
+		else
+			profk_thread_attach();
+	}
+	joining->joined = thread_is_attached(&profk_local);
+	if (!joining->joined)
+		count_lost_event();
+}
+
 bool profk_position_for_event(struct position *at)
 {
 	if (profk_local.exclusive || LOAD(profk_process.off) || is_sharing_child())
@@ -35,12 +50,14 @@ bool profk_position_for_event(struct position *at)
 		return true;
 	if (!profk_libc_is_ready())
 		return false;
+
+	struct joining joining = { .stack_pointer = (uintptr_t)at };
+
 	if (!LOAD(profk_process.generation) || !profk_storage_is_resting())
-		profk_exclusive(join_recording, NULL);
-	if (profk_position_read(at))
-		return true;
-	count_lost_event();
-	return false;
+		profk_exclusive(join_recording, &joining);
+	else
+		count_lost_event();
+	return joining.joined && profk_position_read(at);
 }
 
 static void open_fast_path(void)

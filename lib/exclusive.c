@@ -44,15 +44,18 @@ void profk_restore_signals(uint64_t mask)
 	raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
 }
 
-static void lock(void)
+int profk_wipe_on_fork(void)
+{
+	return (int)raw_syscall(SYS_madvise, &profk_process, sizeof(profk_process),
+				MADV_WIPEONFORK);
+}
+
+void profk_mutex_lock(uint32_t *word)
 {
 	static bool wiped_on_fork;
-	uint32_t *word = &profk_process.lock;
 
 	if (!LOAD(wiped_on_fork)) {
-		/* Without it, a child would write into its parent's recording. */
-		if (raw_syscall(SYS_madvise, &profk_process, sizeof(profk_process),
-				MADV_WIPEONFORK))
+		if (profk_wipe_on_fork())
 			STORE(profk_process.off, true);
 		else
 			STORE(wiped_on_fork, true);
@@ -63,10 +66,10 @@ static void lock(void)
 		raw_syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, CONTENDED);
 }
 
-static void unlock(void)
+void profk_mutex_unlock(uint32_t *word)
 {
-	if (__atomic_exchange_n(&profk_process.lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
-		raw_syscall(SYS_futex, &profk_process.lock, FUTEX_WAKE_PRIVATE, 1);
+	if (__atomic_exchange_n(word, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+		raw_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
 }
 
 static void call_unnoticed(void (*work)(void *argument), void *argument)
@@ -104,9 +107,9 @@ void profk_exclusive(void (*work)(void *argument), void *argument)
 	/* The slow path opens the fast one again, once it is safe. */
 	STORE(profk_local.fast_rseq, NULL);
 	profk_local.exclusive = true;
-	lock();
+	profk_mutex_lock(&profk_process.lock);
 	call_unnoticed(work, argument);
-	unlock();
+	profk_mutex_unlock(&profk_process.lock);
 	profk_local.exclusive = false;
 	profk_restore_signals(mask);
 }

@@ -19,4 +19,11 @@ void profk_exclusive(void (*work)(void *argument), void *argument);
 uint64_t profk_block_signals(void);
 void profk_restore_signals(uint64_t mask);
 
+/* For a word of profk_process, which a fork unlocks. Block signals first. */
+void profk_mutex_lock(uint32_t *word);
+void profk_mutex_unlock(uint32_t *word);
+
+/* Unless this returns 0, a child would write into its parent's recording. */
+int profk_wipe_on_fork(void);
+
 #endif

@@ -64,6 +64,16 @@ void profk_watch_forks(void)
 	pthread_atfork(before_fork, after_fork_in_parent, NULL);
 }
 
+void profk_inherited_save(void)
+{
+	copy_stack(NULL);
+}
+
+void profk_inherited_drop(void)
+{
+	drop_copy();
+}
+
 uint32_t profk_inherited_depth(void)
 {
 	return profk_local.inherited ? profk_local.inherited->depth : 0;

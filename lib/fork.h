@@ -14,4 +14,8 @@ void profk_watch_forks(void);
 uint32_t profk_inherited_depth(void);
 void profk_inherited_take(struct profk_frame *frames);
 
+/* Under the lock. A reset hands the calling thread's open calls to the next recording likewise. */
+void profk_inherited_save(void);
+void profk_inherited_drop(void);
+
 #endif

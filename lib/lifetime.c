@@ -13,7 +13,7 @@
 
 static void mark_thread_ended(void *unused __attribute__((unused)))
 {
-	if (thread_is_attached(&profk_local))
+	if (thread_has_chunk(&profk_local))
 		STORE(profk_local.thread->status, PROFK_THREAD_ENDED);
 }
 

@@ -6,13 +6,17 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "barrier.h"
 #include "buffers.h"
 #include "clock.h"
 #include "counters.h"
+#include "exclusive.h"
 #include "file.h"
+#include "fork.h"
 #include "identity.h"
 #include "notes.h"
 #include "objects.h"
+#include "pause.h"
 #include "settings.h"
 #include "storage.h"
 #include "syscall.h"
@@ -25,7 +29,8 @@
 /* Under a size limit, buffers shrink so that the recording can have this many. */
 #define MIN_BUFFERS_IN_LIMIT 32
 
-/* Neither is wiped by a fork: a child must not take its parent's generation for its own. */
+/* A fork wipes none of these: a child goes on in its parent's phase, with a new generation. */
+static enum phase phase;
 static uint64_t last_generation;
 static uint32_t last_recording_pid;
 
@@ -54,38 +59,39 @@ static uint32_t choose_buffer_count(const struct options *options, uint32_t size
 		       MAX(DEFAULT_POOL_BYTES / size, MIN_BUFFERS_PER_CPU * count_cpus());
 }
 
-static const struct backend *open_backend(const struct options *options)
+static const struct backend *open_backend(const struct options *options, int *error)
 {
 	if (options->backend == PROFK_BACKEND_MEMORY)
 		return &profk_memory_backend;
 
-	const int error = profk_file_create();
-
-	if (!error)
+	*error = profk_file_create();
+	if (!*error)
 		return &profk_file_backend;
 	profk_warn(
 		"cannot record into %s (%s): nothing is recorded; set output= in PROFK_OPTIONS to a directory that you can write",
-		options->output, strerrordesc_np(-error));
+		options->output, strerrordesc_np(-*error));
 	return NULL;
 }
 
-static struct profk_header *create_header(const struct options *options)
+static struct profk_header *create_header(const struct options *options, int *error)
 {
 	const uint32_t buffer_size = choose_buffer_size(options);
 	const uint32_t buffer_max = choose_buffer_count(options, buffer_size);
-	const struct backend *backend = open_backend(options);
+	const struct backend *backend = open_backend(options, error);
 
 	if (!backend)
 		return NULL;
 
-	const int error = profk_storage_open(backend, (uint64_t)buffer_size * buffer_max);
-	struct profk_header *header = error ? NULL : profk_storage_add_metadata(1);
+	*error = profk_storage_open(backend, (uint64_t)buffer_size * buffer_max);
 
-	if (error)
+	struct profk_header *header = *error ? NULL : profk_storage_add_metadata(1);
+
+	if (*error)
 		profk_warn(
 			"no address space for %u buffers of %u bytes: nothing is recorded; lower buffer_max, or raise ulimit -v",
 			buffer_max, buffer_size);
 	if (!header) {
+		*error = *error ?: backend == &profk_memory_backend ? -ENOMEM : -ENOSPC;
 		profk_file_remove();
 		return NULL;
 	}
@@ -98,19 +104,26 @@ static struct profk_header *create_header(const struct options *options)
 	return header;
 }
 
-static bool start(const struct options *options)
+/* The one place where hooks come on and go off. */
+static void switch_hooks(bool on)
+{
+	STORE(profk_process.generation, on ? ++last_generation : 0);
+	STORE(profk_process.off, !on);
+}
+
+static int open_recording(const struct options *options)
 {
 	struct profk_clock first_clock;
+	int error = 0;
 
 	/* The work between this reading and the next gives the first estimate of the frequency. */
 	profk_clock_read(&first_clock);
-	profk_storage_close();
-	profk_file_close();
+	profk_recording_release();
 
-	struct profk_header *header = create_header(options);
+	struct profk_header *header = create_header(options, &error);
 
 	if (!header)
-		return false;
+		return error;
 	profk_identity_fill(header);
 	header->flags = profk_clock_flags();
 	if (last_recording_pid && last_recording_pid != header->pid)
@@ -127,22 +140,98 @@ static bool start(const struct options *options)
 	profk_identity_note();
 	profk_objects_note_all();
 	profk_counters_start();
-	STORE(profk_process.generation, ++last_generation);
-	return true;
+	profk_process.first_generation = last_generation + 1;
+	return 0;
+}
+
+enum phase profk_recording_phase(void)
+{
+	if (phase == PHASE_UNDECIDED)
+		phase = profk_settings()->autostart ? PHASE_ON : PHASE_OFF;
+	return phase;
+}
+
+int profk_recording_start(void)
+{
+	const int error = profk_wipe_on_fork() ?: open_recording(profk_settings());
+
+	/* After a failure, a server's thousand children do not each repeat the warning. */
+	phase = error ? PHASE_OFF : PHASE_ON;
+	switch_hooks(!error);
+	return error;
 }
 
 void profk_recording_autostart(void)
 {
-	/* Survives a fork, so that a server's thousand children do not each repeat the warning. */
-	static bool failed;
-	const struct options *options = profk_settings();
-
 	if (profk_process.header || profk_process.off)
 		return;
-	if (options->autostart && !failed)
-		failed = !start(options);
+	if (profk_recording_phase() == PHASE_ON)
+		profk_recording_start();
+	else
+		switch_hooks(false);
+}
+
+void profk_recording_halt(void)
+{
+	switch_hooks(false);
 	if (!profk_process.header)
-		STORE(profk_process.off, true);
+		return;
+	/* A slow path gives a buffer its owner, so those must end before the fast ones can. */
+	restart_all_sections();
+	profk_buffers_disown();
+	restart_all_sections();
+}
+
+void profk_recording_pause(void)
+{
+	phase = PHASE_PAUSED;
+	profk_inherited_drop();
+	if (!profk_process.header)
+		return;
+	/* No other thread can join this generation, which ends before the lock is released. */
+	STORE(profk_process.generation, ++last_generation);
+	profk_close_calls_for_pause();
+	STORE(profk_process.generation, 0);
+	profk_clock_renew();
+}
+
+int profk_recording_resume(void)
+{
+	if (!profk_process.header)
+		return profk_recording_start();
+	phase = PHASE_ON;
+	switch_hooks(true);
+	return 0;
+}
+
+void profk_recording_finish(void)
+{
+	struct profk_header *header = profk_process.header;
+
+	phase = PHASE_OFF;
+	profk_process.first_generation = 0;
+	if (!header)
+		return;
+	STORE(header->stop_tsc, read_tsc());
+	profk_clock_renew();
+}
+
+void profk_recording_release(void)
+{
+	STORE(profk_process.header, NULL);
+	STORE(profk_process.threshold_ticks, 0);
+	profk_process.first_generation = 0;
+	profk_storage_close();
+	profk_file_close();
+}
+
+void profk_recording_discard(void)
+{
+	if (!profk_process.header)
+		return;
+	if (profk_process.header->backend != PROFK_BACKEND_MEMORY)
+		profk_file_remove();
+	profk_recording_release();
 }
 
 void profk_recording_set_end(uint32_t kind, int code)

@@ -1,12 +1,39 @@
 /* SPDX-License-Identifier: MIT */
-/* Starts a recording, and notes how its process ended. */
+/* The life of a recording, step by step. control.c puts the steps together for the C API. */
 #ifndef PROFK_RECORDING_H
 #define PROFK_RECORDING_H
 
 #include <stdint.h>
 
+enum phase {
+	PHASE_UNDECIDED,
+	PHASE_ON, /* if there is no recording yet, the first event starts one */
+	PHASE_PAUSED,
+	PHASE_OFF, /* a recording that is still there is finished */
+};
+
+/* Under the lock, as are all but the last of these. Errors are negative errnos. */
+enum phase profk_recording_phase(void);
+
+/* Replaces the recording, to which no thread writes, with a new one, and switches hooks on. */
+int profk_recording_start(void);
+
 /*
- * Under the lock. Starts this process's recording, unless it has one or is not to have one.
+ * Switches hooks off. No thread commits an event after this, but one may still be saving a buffer:
+ * release the lock and call profk_buffers_wait_for_saves() before any of the five steps below.
+ */
+void profk_recording_halt(void);
+
+void profk_recording_pause(void);
+int profk_recording_resume(void);
+/* It takes no more events, ever, and stays readable. */
+void profk_recording_finish(void);
+/* Gives up its pages. The first leaves its file; the second throws an unfinished one away. */
+void profk_recording_release(void);
+void profk_recording_discard(void);
+
+/*
+ * Starts this process's recording, unless it has one or is not to have one.
  * Hooks call it at their first event, so a process with nothing to record leaves no file.
  */
 void profk_recording_autostart(void);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "settings.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,8 @@
 __attribute__((weak, visibility("default"))) const char *profk_default_options(void);
 
 static bool constructor_ran;
+static struct options initial;
+static const struct options *in_force;
 
 void profk_libc_became_ready(void)
 {
@@ -29,12 +32,14 @@ bool profk_libc_is_ready(void)
 #endif
 }
 
-static void apply(struct options *options, const char *source, const char *text)
+static bool apply(struct options *options, const char *source, const char *text)
 {
 	char error[1024];
 
-	if (text && options_parse(options, text, error, sizeof(error)))
-		profk_warn("%s: %s", source, error);
+	if (!text || !options_parse(options, text, error, sizeof(error)))
+		return true;
+	profk_warn("%s: %s", source, error);
+	return false;
 }
 
 /* The program may change its directory before the first event, or before a fork. */
@@ -55,17 +60,28 @@ static void make_absolute(char path[PATH_MAX])
 
 const struct options *profk_settings(void)
 {
-	static struct options options;
-	static bool loaded;
-
-	if (loaded)
-		return &options;
+	if (in_force)
+		return in_force;
 	profk_warn_remember_stderr();
-	options_set_defaults(&options);
+	options_set_defaults(&initial);
 	if (profk_default_options)
-		apply(&options, "profk_default_options", profk_default_options());
-	apply(&options, "PROFK_OPTIONS", secure_getenv("PROFK_OPTIONS"));
-	make_absolute(options.output);
-	loaded = true;
-	return &options;
+		apply(&initial, "profk_default_options", profk_default_options());
+	apply(&initial, "PROFK_OPTIONS", secure_getenv("PROFK_OPTIONS"));
+	make_absolute(initial.output);
+	STORE(in_force, &initial);
+	return in_force;
+}
+
+int profk_settings_change(const char *text)
+{
+	/* Two, so that neither a bad text nor another thread's fork finds one half changed. */
+	static struct options changed[2];
+	struct options *next = &changed[profk_settings() == changed];
+
+	*next = initial;
+	if (!apply(next, "profk_start", text))
+		return -EINVAL;
+	make_absolute(next->output);
+	STORE(in_force, next);
+	return 0;
 }

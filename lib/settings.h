@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options in force: the defaults, then the program's own, then PROFK_OPTIONS. */
+/* The options in force: the defaults, the program's own, PROFK_OPTIONS, then profk_start()'s. */
 #ifndef PROFK_SETTINGS_H
 #define PROFK_SETTINGS_H
 
@@ -7,6 +7,9 @@
 
 /* Under the lock. The first call reads them; `output` is absolute from then on. */
 const struct options *profk_settings(void);
+
+/* Under the lock. Replaces what the last call applied, or returns -EINVAL and changes nothing. */
+int profk_settings_change(const char *text);
 
 /* False while the loader runs ifunc resolvers, when libc cannot be called yet. Needs no lock. */
 bool profk_libc_is_ready(void);

@@ -27,6 +27,9 @@ struct process {
 	uint32_t reserved[3];
 	struct profk_buffer *no_lanes[2]; /* stay NULL: an unregistered rseq reads CPU -1 or -2 */
 	struct profk_buffer *lanes[MAX_CPUS + 1];
+	uint64_t first_generation; /* of the recording, which gets a new one at each resume */
+	uint32_t control_lock; /* see control.h */
+	uint32_t visitors; /* calls of profk_process_buffers() under way */
 } __attribute__((aligned(PROFK_PAGE_SIZE)));
 
 /* Kept small: when a plugin brings libprofk in, this must fit glibc's spare static TLS. */
@@ -66,6 +69,13 @@ static inline bool thread_is_attached(const struct local *local)
 	uint64_t generation = LOAD(local->generation);
 
 	return generation && generation == LOAD(profk_process.generation);
+}
+
+/* Unlike thread_is_attached(), this stays true through a pause. Under the lock. */
+static inline bool thread_has_chunk(const struct local *local)
+{
+	return profk_process.first_generation &&
+	       local->generation >= profk_process.first_generation;
 }
 
 static inline uint64_t read_tsc(void)

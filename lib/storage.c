@@ -73,8 +73,13 @@ static int reserve_area(uint64_t pool_bytes)
 
 void profk_storage_close(void)
 {
-	if (storage.backend)
-		map_zeros(area.start, area.metadata_bytes + area.pool_bytes, MAP_FIXED);
+	if (storage.backend) {
+		/* A hook that was about to count a lost event still does. */
+		raw_syscall(SYS_mmap, area.start, PROFK_PAGE_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+		map_zeros(area.start + PROFK_PAGE_SIZE,
+			  area.metadata_bytes + area.pool_bytes - PROFK_PAGE_SIZE, MAP_FIXED);
+	}
 	storage = (struct storage){ 0 };
 }
 

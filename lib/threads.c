@@ -66,6 +66,11 @@ static bool reclaim(struct profk_thread *thread)
 	return true;
 }
 
+static struct profk_thread *chunk_at(uint32_t page)
+{
+	return (void *)((char *)profk_process.header + (size_t)page * PROFK_PAGE_SIZE);
+}
+
 static struct profk_thread *take_chunk(uint32_t size_class)
 {
 	char *const base = (char *)profk_process.header;
@@ -74,7 +79,7 @@ static struct profk_thread *take_chunk(uint32_t size_class)
 
 	for (int i = 0; *last && i < PROBES; i++) {
 		*last = next_in_circle[*last];
-		thread = (void *)(base + (size_t)*last * PROFK_PAGE_SIZE);
+		thread = chunk_at(*last);
 		if (reclaim(thread))
 			return thread;
 	}
@@ -97,10 +102,31 @@ static struct profk_thread *take_chunk(uint32_t size_class)
 
 static void move_in(struct profk_thread *thread, uint32_t status)
 {
+	thread->paused_depth = 0;
 	STORE(thread->status, status);
 	profk_local.thread = thread;
 	profk_local.token = (uint64_t)++last_token_prefix << 32 | thread->segment;
 	profk_local.generation = profk_process.generation;
+}
+
+void profk_thread_take_over(struct profk_thread *thread)
+{
+	move_in(thread, thread->status);
+}
+
+void profk_threads_each(void (*visit)(struct profk_thread *thread))
+{
+	for (uint32_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
+		const uint32_t last = last_probed[size_class];
+
+		for (uint32_t page = last; page;) {
+			page = next_in_circle[page];
+			if (chunk_at(page)->status != PROFK_THREAD_FREE)
+				visit(chunk_at(page));
+			if (page == last)
+				break;
+		}
+	}
 }
 
 void profk_thread_attach(void)
@@ -171,7 +197,7 @@ static void store_name(void *argument)
 	const struct renaming *renaming = argument;
 	struct profk_thread *thread = renaming->local->thread;
 
-	if (thread_is_attached(renaming->local))
+	if (thread_has_chunk(renaming->local))
 		strncpy(thread->name, renaming->name, sizeof(thread->name) - 1);
 }
 

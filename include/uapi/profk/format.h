@@ -58,6 +58,7 @@ enum profk_header_flag {
 	PROFK_WITHOUT_RSEQ = 1 << 3, /* some thread took the slower path */
 	PROFK_STREAM_CAPPED = 1 << 4, /* the stream stopped growing, and went on as a ring */
 	PROFK_FORKED = 1 << 5, /* the image began with a fork, not an exec */
+	PROFK_SNAPSHOT = 1 << 6, /* a copy of a recording, made at stop_tsc */
 };
 
 /* What the process itself could say of its end. A kernel chunk knows better. */
@@ -114,6 +115,9 @@ struct profk_header {
 	__s32 end_code;
 	__u32 reserved2;
 	__u64 end_tsc;
+
+	/* When it was stopped or copied, while its process went on; or 0. Open calls end there. */
+	__u64 stop_tsc;
 };
 
 /* ---- Notes: facts that must outlive the ring ---- */
@@ -184,7 +188,8 @@ struct profk_thread {
 	 * logged_depth[event count % 2] frames have had theirs. Unused without a threshold.
 	 */
 	__u32 logged_depth[2];
-	__u32 reserved[5];
+	__u32 paused_depth; /* the writer's: how many frames a pause closed */
+	__u32 reserved[4];
 	struct profk_frame
 		floor; /* lies under every stack, so that hooks need no test for depth 0 */
 	struct profk_frame frames[]; /* outermost first */
@@ -267,7 +272,7 @@ struct profk_sync {
 	__u32 thread_serial;
 	__u32 tid;
 	__u32 segment; /* orders a thread's segments; rises by 1, rarely by more, and wraps */
-	__u32 depth; /* calls open before the next event; a forked child starts above 0 */
+	__u32 depth; /* calls open before the next event; a fork or a pause can make it jump */
 	__u32 cpu;
 	__u32 reserved;
 };

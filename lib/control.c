@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+#include "control.h"
+
+#include <errno.h>
+#include <profk.h>
+
+#include "barrier.h"
+#include "buffers.h"
+#include "exclusive.h"
+#include "fork.h"
+#include "recording.h"
+#include "settings.h"
+#include "sharing.h"
+#include "threads.h"
+
+int profk_controlled(int (*work)(void *argument), void *argument)
+{
+	if (profk_local.exclusive || !profk_libc_is_ready() || is_sharing_child())
+		return -EDEADLK;
+
+	const uint64_t mask = profk_block_signals();
+
+	profk_mutex_lock(&profk_process.control_lock);
+
+	const int result = work(argument);
+
+	profk_mutex_unlock(&profk_process.control_lock);
+	profk_restore_signals(mask);
+	return result;
+}
+
+struct step {
+	int (*function)(void *argument);
+	void *argument;
+	int result;
+};
+
+static void take_step(void *argument)
+{
+	struct step *step = argument;
+
+	step->result = step->function(step->argument);
+}
+
+int profk_step(int (*function)(void *argument), void *argument)
+{
+	struct step step = { .function = function, .argument = argument };
+
+	profk_exclusive(take_step, &step);
+	return step.result;
+}
+
+/* A change of state that needs the writers to be still. */
+struct transition {
+	int (*check)(void *unused);
+	int (*complete)(void *unused);
+};
+
+static int check_and_halt(void *argument)
+{
+	const struct transition *transition = argument;
+	const int error = transition->check(NULL);
+
+	if (!error)
+		profk_recording_halt();
+	return error;
+}
+
+static int make_transition(void *argument)
+{
+	const struct transition *transition = argument;
+	const int error = prepare_to_restart_sections() ?: profk_step(check_and_halt, argument);
+
+	if (error)
+		return error;
+	profk_buffers_wait_for_saves();
+	return profk_step(transition->complete, NULL);
+}
+
+static int start(void *options)
+{
+	const enum phase phase = profk_recording_phase();
+
+	if (phase == PHASE_PAUSED || (phase == PHASE_ON && profk_process.header))
+		return -EALREADY;
+	if (LOAD(profk_process.visitors))
+		return -EBUSY;
+	return profk_settings_change(options) ?: profk_recording_start();
+}
+
+static int start_in_one_step(void *options)
+{
+	/* Here the wait costs no events, and a later pause or stop is prompt. */
+	prepare_to_restart_sections();
+	return profk_step(start, options);
+}
+
+PUBLIC int profk_start(const char *options)
+{
+	return profk_controlled(start_in_one_step, (void *)options);
+}
+
+static int check_stop(void *unused __attribute__((unused)))
+{
+	if (profk_recording_phase() == PHASE_OFF)
+		return profk_process.header ? -EALREADY : -ENODATA;
+	return 0;
+}
+
+static int complete_stop(void *unused __attribute__((unused)))
+{
+	profk_inherited_drop();
+	profk_recording_finish();
+	return 0;
+}
+
+PUBLIC int profk_stop(void)
+{
+	return profk_controlled(make_transition, &(struct transition){ check_stop, complete_stop });
+}
+
+static int check_pause(void *unused __attribute__((unused)))
+{
+	const enum phase phase = profk_recording_phase();
+
+	return phase == PHASE_ON ? 0 : phase == PHASE_PAUSED ? -EALREADY : -ENODATA;
+}
+
+static int complete_pause(void *unused __attribute__((unused)))
+{
+	profk_recording_pause();
+	return 0;
+}
+
+PUBLIC int profk_pause(void)
+{
+	return profk_controlled(make_transition,
+				&(struct transition){ check_pause, complete_pause });
+}
+
+static int resume(void *unused __attribute__((unused)))
+{
+	const enum phase phase = profk_recording_phase();
+
+	if (phase != PHASE_PAUSED)
+		return phase == PHASE_ON ? -EALREADY : -ENODATA;
+	return LOAD(profk_process.visitors) ? -EBUSY : profk_recording_resume();
+}
+
+static int resume_in_one_step(void *unused __attribute__((unused)))
+{
+	return profk_step(resume, NULL);
+}
+
+PUBLIC int profk_resume(void)
+{
+	return profk_controlled(resume_in_one_step, NULL);
+}
+
+static int check_reset(void *unused __attribute__((unused)))
+{
+	if (profk_recording_phase() == PHASE_OFF && !profk_process.header)
+		return -ENODATA;
+	if (LOAD(profk_process.visitors))
+		return -EBUSY;
+	profk_inherited_save();
+	return 0;
+}
+
+static int complete_reset(void *unused __attribute__((unused)))
+{
+	const enum phase phase = profk_recording_phase();
+
+	if (phase == PHASE_OFF) {
+		profk_recording_release();
+		return 0;
+	}
+	profk_recording_discard();
+	if (phase == PHASE_PAUSED)
+		return 0;
+
+	const int error = profk_recording_start();
+
+	if (!error && profk_inherited_depth())
+		profk_thread_attach();
+	profk_inherited_drop();
+	return error;
+}
+
+PUBLIC int profk_reset(void)
+{
+	return profk_controlled(make_transition,
+				&(struct transition){ check_reset, complete_reset });
+}
