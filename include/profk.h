@@ -3,6 +3,8 @@
 #ifndef PROFK_H
 #define PROFK_H
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -29,6 +31,16 @@ int profk_reset(void);
  * has already written stay in the output directory, as they do in its own files.
  */
 int profk_reset_counters(void);
+
+/*
+ * For a custom loader, before it runs the code: names and preserves the 64-bit ELF file whose
+ * `size` bytes are at `image`. `base` is where the loader put the file's address 0. The image may
+ * be freed on return. It takes the place of any other at that base. Fails with -ENOEXEC if it is
+ * not ELF; a copy that cannot be written is no failure, and `profk-dump info` reports it.
+ */
+int profk_add_image(const char *name, const void *image, size_t size, const void *base);
+/* Once its code will run no more. Fails with -ENOENT if no image has that base. */
+int profk_remove_image(const void *base);
 
 #ifdef __cplusplus
 }

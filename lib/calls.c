@@ -2,6 +2,7 @@
 #include "calls.h"
 
 #include "exclusive.h"
+#include "objects.h"
 #include "pause.h"
 #include "recording.h"
 #include "repair.h"
@@ -57,6 +58,7 @@ bool profk_position_for_event(struct position *at)
 		profk_exclusive(join_recording, &joining);
 	else
 		count_lost_event();
+	profk_objects_preserve();
 	return joining.joined && profk_position_read(at);
 }
 

@@ -8,6 +8,7 @@
 #include "buffers.h"
 #include "exclusive.h"
 #include "fork.h"
+#include "objects.h"
 #include "recording.h"
 #include "settings.h"
 #include "sharing.h"
@@ -26,6 +27,7 @@ int profk_controlled(int (*work)(void *argument), void *argument)
 
 	profk_mutex_unlock(&profk_process.control_lock);
 	profk_restore_signals(mask);
+	profk_objects_preserve();
 	return result;
 }
 

@@ -5,6 +5,7 @@
 
 #include "counters.h"
 #include "exclusive.h"
+#include "objects.h"
 #include "recording.h"
 
 static void part_from_parent(void *unused __attribute__((unused)))
@@ -32,6 +33,7 @@ void profk_counters_attach(const struct profk_counted *object)
 	if (!__atomic_exchange_n(&watching_forks, true, __ATOMIC_RELAXED))
 		pthread_atfork(NULL, NULL, after_fork_in_child);
 	profk_exclusive(attach, (void *)object);
+	profk_objects_preserve();
 }
 
 static void detach(void *key)

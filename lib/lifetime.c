@@ -5,6 +5,7 @@
 
 #include "exclusive.h"
 #include "fork.h"
+#include "objects_loader.h"
 #include "recording.h"
 #include "settings.h"
 #include "stack.h"
@@ -52,6 +53,7 @@ static void initialize(void)
 	profk_watch_forks();
 	/* Registered before the program's own handlers, so it runs after them. */
 	on_exit(at_exit, NULL);
+	profk_loader_watch();
 }
 
 /* In a static link, this priority comes before any that a program may give its constructors. */

@@ -16,6 +16,7 @@
 #include "identity.h"
 #include "notes.h"
 #include "objects.h"
+#include "objects_loader.h"
 #include "pause.h"
 #include "settings.h"
 #include "storage.h"
@@ -138,6 +139,7 @@ static int open_recording(const struct options *options)
 	profk_threads_reset();
 	profk_buffers_reset();
 	profk_identity_note();
+	profk_loader_list();
 	profk_objects_note_all();
 	profk_counters_start();
 	profk_process.first_generation = last_generation + 1;

@@ -35,6 +35,7 @@ void profk_recording_discard(void);
 /*
  * Starts this process's recording, unless it has one or is not to have one.
  * Hooks call it at their first event, so a process with nothing to record leaves no file.
+ * Whoever starts one calls profk_objects_preserve() once it has left the lock.
  */
 void profk_recording_autostart(void);
 

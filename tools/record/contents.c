@@ -18,7 +18,7 @@
 #define MAX_DEPTH 8
 #define MIN_KEY_DIGITS 16
 
-static const char *const trees[] = { PROFK_ARTIFACTS, "counters", NULL };
+static const char *const trees[] = { PROFK_ARTIFACTS, PROFK_ARTIFACT_INDEX, "counters", NULL };
 
 enum entry_kind {
 	ENTRY_MARKER,

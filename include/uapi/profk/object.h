@@ -6,7 +6,7 @@
  *   artifacts/KEY/object        KEY is the build-id or, for want of one, the content hash
  *   artifacts/KEY/object-HASH   other bytes under the same build-id: stripped, say
  *   artifacts/KEY/debug         a split debug file, in a pack
- * A file under one of these names is whole.
+ * A file under one of these names is whole. .artifact-index/ is a cache that only writers use.
  */
 #ifndef PROFK_UAPI_OBJECT_H
 #define PROFK_UAPI_OBJECT_H
@@ -18,11 +18,14 @@
 #define PROFK_ARTIFACTS "artifacts"
 #define PROFK_ARTIFACT_OBJECT "object"
 #define PROFK_ARTIFACT_DEBUG "debug"
+#define PROFK_ARTIFACT_INDEX ".artifact-index"
 
 enum profk_object_flag {
 	PROFK_OBJECT_EXECUTABLE = 1 << 0, /* the main program */
 	PROFK_OBJECT_HASHED = 1 << 1, /* content_hash is set, and is part of the copy's path */
 	PROFK_OBJECT_IMAGE = 1 << 2, /* a custom loader's; path is the name that it gave */
+	/* On the main program: the loader could not be watched, so some loads may lack a note. */
+	PROFK_OBJECT_UNWATCHED = 1 << 3,
 };
 
 enum profk_copy_status {
@@ -69,15 +72,18 @@ static inline __u64 profk_hash_fold(__u64 value)
  */
 static inline void profk_hash_add(__u64 hash[2], const void *data, __u64 size)
 {
+	const __u8 *bytes = (const __u8 *)data;
 	__u64 first = hash[0], second = hash[1];
 
 	for (__u64 done = 0; done < size; done += 16) {
 		__u64 words[2] = { 0, 0 };
 
-		if (size - done >= 16)
-			__builtin_memcpy(words, (const char *)data + done, 16);
-		else
-			__builtin_memcpy(words, (const char *)data + done, size - done);
+		if (size - done >= 16) {
+			__builtin_memcpy(words, bytes + done, 16);
+		} else {
+			for (__u64 i = 0; i < size - done; i++)
+				words[i / 8] |= (__u64)bytes[done + i] << i % 8 * 8;
+		}
 		first = profk_hash_fold(first ^ words[0]) + second;
 		second = profk_hash_fold(second ^ words[1]) + first;
 	}
