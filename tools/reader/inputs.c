@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+#include "inputs.h"
+
+#include <unistd.h>
+
+#include "runs.h"
+
+static void add_unreadable(struct input *input, GError *error)
+{
+	g_ptr_array_add(input->unreadable, g_strdup(error->message));
+	g_error_free(error);
+}
+
+void input_add(struct input *input, struct source *source, const char *directory)
+{
+	GError *error = NULL;
+	struct recording *recording = recording_open(source, directory, &error);
+
+	if (recording)
+		g_ptr_array_add(input->recordings, recording);
+	else
+		add_unreadable(input, error);
+}
+
+static void add_directory_entry(struct input *input, const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+	GError *error = NULL;
+
+	/* Opening a FIFO would wait for ever. */
+	if (!g_str_has_suffix(name, PROFK_RECORDING_SUFFIX) ||
+	    !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return;
+
+	struct source *source = source_from_path(path, &error);
+
+	if (source)
+		input_add(input, source, directory);
+	else
+		add_unreadable(input, error);
+}
+
+static bool add_directory(struct input *input, const char *path, GError **error)
+{
+	g_autoptr(GDir) directory = g_dir_open(path, 0, error);
+	g_autofree char *marker = g_build_filename(path, PROFK_DIRECTORY_MARKER, NULL);
+	const char *name;
+
+	if (!directory)
+		return false;
+	while ((name = g_dir_read_name(directory)))
+		add_directory_entry(input, path, name);
+	if (input->recordings->len || input->unreadable->len ||
+	    g_file_test(marker, G_FILE_TEST_EXISTS))
+		return true;
+	g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT, "%s holds no recording", path);
+	return false;
+}
+
+static bool add_file(struct input *input, const char *path, GError **error)
+{
+	bool standard_input = g_str_equal(path, "-");
+	g_autofree char *directory = standard_input ? NULL : g_path_get_dirname(path);
+	struct source *source = standard_input ? source_from_descriptor("standard input",
+									dup(STDIN_FILENO), error) :
+						 source_from_path(path, error);
+
+	if (source)
+		input_add(input, source, directory);
+	return source;
+}
+
+bool input_open(struct input *input, const char *path, GError **error)
+{
+	input->recordings = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
+	input->unreadable = g_ptr_array_new_with_free_func(g_free);
+	if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? add_directory : add_file)(input, path, error))
+		return false;
+	if (!input->recordings->len && input->unreadable->len) {
+		g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+				    input->unreadable->pdata[0]);
+		return false;
+	}
+	runs_order(input->recordings);
+	return true;
+}
+
+void input_clear(struct input *input)
+{
+	g_ptr_array_unref(input->recordings);
+	g_ptr_array_unref(input->unreadable);
+}

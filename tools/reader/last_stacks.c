@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "last_stacks.h"
+
+#include "names.h"
+#include "replay.h"
+
+/* The calls that the log leaves open, for threads whose shadow stacks were too small. */
+static void on_enter(void *context G_GNUC_UNUSED, struct thread *thread G_GNUC_UNUSED,
+		     struct call *call G_GNUC_UNUSED)
+{
+}
+
+static void on_exit_call(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
+{
+	if (!(call->flags & CALL_UNFINISHED))
+		return;
+
+	GArray *frames = g_hash_table_lookup(context, GUINT_TO_POINTER(thread->serial));
+	struct last_frame frame = { call->function, end_ns - call->start_ns };
+
+	if (frames && !(call->flags & CALL_ENTRY_UNSEEN))
+		g_array_append_val(frames, frame);
+}
+
+/* Fills the arrays in `frames_of_serial` with the open calls whose entries are in the log. */
+static void take_frames_from_log(struct recording *recording, struct symbols *symbols,
+				 GHashTable *frames_of_serial)
+{
+	static const struct visitor visitor = { .enter = on_enter, .exit = on_exit_call };
+	static const struct selection everything;
+
+	if (g_hash_table_size(frames_of_serial))
+		replay_recording(recording, symbols, &everything, &visitor, frames_of_serial);
+}
+
+static void add_shadow_frames(struct last_stack *stack, const struct shadow_stack *shadow,
+			      struct names *names)
+{
+	const struct timebase *timebase = &stack->recording->timebase;
+	uint64_t end_tsc = stack->recording->end.tsc;
+	uint32_t count = MIN(shadow->depth, shadow->frame_count);
+
+	g_array_set_size(stack->frames, MIN(stack->frames->len, shadow->depth - count));
+	stack->omitted_at = stack->frames->len;
+	stack->omitted = shadow->depth - count - stack->frames->len;
+	while (count--) {
+		const struct shadow_frame *raw = &shadow->frames[count];
+		struct last_frame frame = {
+			names_resolve(names, raw->address, raw->entry_tsc),
+			timebase_span_ns(timebase, end_tsc - MIN(raw->entry_tsc, end_tsc)),
+		};
+
+		g_array_append_val(stack->frames, frame);
+	}
+}
+
+static void add_stacks(GArray *stacks, struct recording *recording, struct symbols *symbols,
+		       const struct selection *selection)
+{
+	const GArray *all = recording->snapshot->stacks;
+	g_autoptr(GPtrArray) shadows = g_ptr_array_new();
+	g_autoptr(GHashTable) too_deep = g_hash_table_new(NULL, NULL);
+	guint first = stacks->len;
+
+	for (guint i = 0; i < all->len; i++) {
+		struct shadow_stack *shadow = &g_array_index(all, struct shadow_stack, i);
+		struct last_stack stack = { .recording = recording, .tid = shadow->tid };
+
+		if (!shadow->live || !selection_has_thread(selection, shadow->tid, shadow->name))
+			continue;
+		memcpy(stack.name, shadow->name, sizeof(stack.name));
+		stack.frames = g_array_new(false, false, sizeof(struct last_frame));
+		if (shadow->depth > shadow->frame_count)
+			g_hash_table_insert(too_deep, GUINT_TO_POINTER(shadow->serial),
+					    stack.frames);
+		g_array_append_val(stacks, stack);
+		g_ptr_array_add(shadows, shadow);
+	}
+	take_frames_from_log(recording, symbols, too_deep);
+
+	struct names *names = names_new(symbols, recording, recording->snapshot);
+
+	for (guint i = 0; i < shadows->len; i++)
+		add_shadow_frames(&g_array_index(stacks, struct last_stack, first + i),
+				  shadows->pdata[i], names);
+	names_free(names);
+}
+
+static bool has_selected_function(const struct last_stack *stack, const struct selection *selection)
+{
+	for (guint i = 0; i < stack->frames->len; i++) {
+		if (selection_has_function(
+			    selection, g_array_index(stack->frames, struct last_frame, i).function))
+			return true;
+	}
+	return !selection->functions;
+}
+
+static void last_stack_clear(void *data)
+{
+	g_array_unref(((struct last_stack *)data)->frames);
+}
+
+GArray *last_stacks_read(GPtrArray *recordings, struct symbols *symbols,
+			 const struct selection *selection)
+{
+	GArray *stacks = g_array_new(false, false, sizeof(struct last_stack));
+
+	g_array_set_clear_func(stacks, last_stack_clear);
+	for (guint i = 0; i < recordings->len; i++)
+		add_stacks(stacks, recordings->pdata[i], symbols, selection);
+	for (guint i = stacks->len; i--;) {
+		if (!has_selected_function(&g_array_index(stacks, struct last_stack, i), selection))
+			g_array_remove_index(stacks, i);
+	}
+	return stacks;
+}

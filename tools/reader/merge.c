@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: MIT
+#include "merge.h"
+
+#include <stdatomic.h>
+
+/* Where buffers are missing, a segment may have no predecessor. This bounds the wait for one. */
+#define GAP_WAIT_TICKS (1ULL << 25)
+#define MAX_SPAN_TICKS (1ULL << 58)
+/* Far more than CPUs can have open at once; only a damaged recording gets here. */
+#define MAX_CURSORS 8192
+
+/* The buffers that one CPU opened, in that order whatever the TSC says. */
+struct lane {
+	GQueue waiting;
+	unsigned int cursors;
+};
+
+struct merge {
+	const struct snapshot *snapshot;
+	struct pass *pass;
+	GPtrArray *cursors; /* each at a sync record; the earliest last */
+	GHashTable *lanes; /* by CPU */
+	GPtrArray *idle_lanes; /* that had no cursor when they were put here */
+	bool *opened; /* for each buffer */
+	guint next_buffer;
+	GHashTable *strand_of_serial;
+	GPtrArray *strands;
+};
+
+static atomic_uint_least64_t bytes_read;
+
+uint64_t merge_bytes_read(void)
+{
+	return bytes_read;
+}
+
+static struct buffer *buffer_at(const struct merge *merge, guint index)
+{
+	return &g_array_index(merge->snapshot->buffers, struct buffer, index);
+}
+
+static struct lane *lane_of(struct merge *merge, const struct buffer *buffer)
+{
+	struct lane *lane = g_hash_table_lookup(merge->lanes, GUINT_TO_POINTER(buffer->cpu));
+
+	if (!lane) {
+		lane = g_new0(struct lane, 1);
+		g_hash_table_insert(merge->lanes, GUINT_TO_POINTER(buffer->cpu), lane);
+		g_ptr_array_add(merge->idle_lanes, lane);
+	}
+	return lane;
+}
+
+static void lane_free(void *data)
+{
+	struct lane *lane = data;
+
+	g_queue_clear(&lane->waiting);
+	g_free(lane);
+}
+
+static struct cursor *cursor_at(const struct merge *merge, guint index)
+{
+	return merge->cursors->pdata[index];
+}
+
+/* A running stream is read up to one moment; of later segments, the snapshot has only some. */
+static bool is_after_snapshot(const struct snapshot *snapshot, uint64_t tsc)
+{
+	return snapshot->running && header_keeps_all(&snapshot->header) &&
+	       tsc > snapshot->taken_tsc;
+}
+
+/* Queues the cursor if `reached` is a segment, and is otherwise done with it. */
+static void put_back(struct merge *merge, struct cursor *cursor, enum item_type reached)
+{
+	const struct buffer *buffer = cursor->buffer;
+	bool wanted = !is_after_snapshot(merge->snapshot, cursor->sync.tsc ?: buffer->first_tsc);
+
+	if (reached == ITEM_SYNC && wanted) {
+		guint index = merge->cursors->len;
+
+		while (index && cursor_at(merge, index - 1)->sync.tsc < cursor->sync.tsc)
+			index--;
+		g_ptr_array_insert(merge->cursors, (int)index, cursor);
+		return;
+	}
+
+	struct lane *lane = lane_of(merge, buffer);
+
+	if (reached != ITEM_END && wanted)
+		merge->pass->tally.damaged_buffers++;
+	if (!--lane->cursors && !g_ptr_array_find(merge->idle_lanes, lane, NULL))
+		g_ptr_array_add(merge->idle_lanes, lane);
+	bytes_read += buffer->word_count * sizeof(uint64_t);
+	cursor_free(cursor);
+}
+
+static void open_buffer(struct merge *merge, guint index)
+{
+	struct cursor *cursor = cursor_new(merge->snapshot->source, buffer_at(merge, index));
+
+	merge->opened[index] = true;
+	lane_of(merge, cursor->buffer)->cursors++;
+	put_back(merge, cursor, cursor_next(cursor).type);
+}
+
+static void open_due_buffers(struct merge *merge)
+{
+	for (; merge->next_buffer < merge->snapshot->buffers->len; merge->next_buffer++) {
+		if (merge->opened[merge->next_buffer])
+			continue;
+		if (buffer_at(merge, merge->next_buffer)->first_tsc > merge_next_tsc(merge) ||
+		    merge->cursors->len >= MAX_CURSORS)
+			return;
+		open_buffer(merge, merge->next_buffer);
+	}
+}
+
+/* If a CPU's TSC runs ahead, its next buffer is due earlier than it seems. */
+static void open_idle_lanes(struct merge *merge)
+{
+	while (merge->idle_lanes->len && merge->cursors->len < MAX_CURSORS) {
+		struct lane *lane =
+			g_ptr_array_steal_index(merge->idle_lanes, merge->idle_lanes->len - 1);
+
+		while (!lane->cursors && lane->waiting.length) {
+			guint index = GPOINTER_TO_UINT(g_queue_pop_head(&lane->waiting));
+
+			if (!merge->opened[index])
+				open_buffer(merge, index);
+		}
+	}
+}
+
+struct strand *merge_find_strand(const struct merge *merge, uint32_t serial)
+{
+	return g_hash_table_lookup(merge->strand_of_serial, GUINT_TO_POINTER(serial));
+}
+
+static bool is_next_segment(const struct merge *merge, const struct profk_sync *sync)
+{
+	const struct strand *strand = merge_find_strand(merge, sync->thread_serial);
+
+	return strand && sync->segment == strand->segment + 1;
+}
+
+/* A thread may skip segment numbers, but no events. */
+static bool has_next_event(const struct merge *merge, const struct profk_sync *sync)
+{
+	const struct strand *strand = merge_find_strand(merge, sync->thread_serial);
+
+	if (!strand)
+		return !sync->event_number;
+	return sync->event_number - strand->event_number <= MAX(strand->held.events, 1);
+}
+
+static guint first_of_thread(const struct merge *merge, guint best)
+{
+	for (guint i = 0; i < merge->cursors->len; i++) {
+		const struct profk_sync *sync = &cursor_at(merge, i)->sync;
+		const struct profk_sync *best_sync = &cursor_at(merge, best)->sync;
+
+		if (sync->thread_serial == best_sync->thread_serial &&
+		    (int32_t)(sync->segment - best_sync->segment) < 0)
+			best = i;
+	}
+	return best;
+}
+
+/* The earliest segment may follow one that a CPU with a later TSC holds, behind others. */
+static guint choose_despite_skew(struct merge *merge)
+{
+	open_idle_lanes(merge);
+
+	uint64_t earliest_tsc = merge_next_tsc(merge);
+	guint earliest = first_of_thread(merge, merge->cursors->len - 1);
+
+	if (has_next_event(merge, &cursor_at(merge, earliest)->sync))
+		return earliest;
+	for (guint i = merge->cursors->len; i--;) {
+		const struct profk_sync *sync = &cursor_at(merge, i)->sync;
+
+		if (merge->snapshot->whole_from_tsc && sync->tsc - earliest_tsc > GAP_WAIT_TICKS)
+			break;
+		if (has_next_event(merge, sync))
+			return first_of_thread(merge, i);
+	}
+	return earliest;
+}
+
+static struct strand *strand_of(struct merge *merge, uint32_t serial)
+{
+	struct strand *strand = merge_find_strand(merge, serial);
+
+	if (!strand) {
+		strand = g_new0(struct strand, 1);
+		strand->serial = serial;
+		g_hash_table_insert(merge->strand_of_serial, GUINT_TO_POINTER(serial), strand);
+		g_ptr_array_add(merge->strands, strand);
+	}
+	return strand;
+}
+
+struct merge *merge_new(const struct snapshot *snapshot, struct pass *pass)
+{
+	struct merge *merge = g_new0(struct merge, 1);
+
+	merge->snapshot = snapshot;
+	merge->pass = pass;
+	merge->cursors = g_ptr_array_new();
+	merge->lanes = g_hash_table_new_full(NULL, NULL, NULL, lane_free);
+	merge->idle_lanes = g_ptr_array_new();
+	merge->opened = g_new0(bool, snapshot->buffers->len);
+	merge->strand_of_serial = g_hash_table_new(NULL, NULL);
+	merge->strands = g_ptr_array_new_with_free_func(g_free);
+	for (guint i = 0; i < snapshot->buffers->len; i++)
+		g_queue_push_tail(&lane_of(merge, buffer_at(merge, i))->waiting,
+				  GUINT_TO_POINTER(i));
+	pass->first_tsc = snapshot->header.first_clock.tsc;
+	pass->tsc_limit = pass->first_tsc + MAX_SPAN_TICKS;
+	open_due_buffers(merge);
+	return merge;
+}
+
+void merge_free(struct merge *merge)
+{
+	for (guint i = 0; i < merge->cursors->len; i++)
+		cursor_free(merge->cursors->pdata[i]);
+	g_ptr_array_unref(merge->cursors);
+	g_hash_table_unref(merge->lanes);
+	g_ptr_array_unref(merge->idle_lanes);
+	g_hash_table_unref(merge->strand_of_serial);
+	g_ptr_array_unref(merge->strands);
+	g_free(merge->opened);
+	g_free(merge);
+}
+
+bool merge_step(struct merge *merge)
+{
+	if (!merge_has_segments(merge)) {
+		for (guint i = 0; i < merge->strands->len; i++)
+			strand_flush(merge->strands->pdata[i], merge->pass);
+		return false;
+	}
+
+	guint index = merge->cursors->len - 1;
+
+	if (!is_next_segment(merge, &cursor_at(merge, index)->sync))
+		index = choose_despite_skew(merge);
+
+	struct cursor *cursor = g_ptr_array_steal_index(merge->cursors, index);
+	struct strand *strand = strand_of(merge, cursor->sync.thread_serial);
+
+	put_back(merge, cursor, strand_take_segment(strand, cursor, merge->pass));
+	open_due_buffers(merge);
+	return true;
+}
+
+bool merge_has_segments(const struct merge *merge)
+{
+	return merge->cursors->len;
+}
+
+uint64_t merge_next_tsc(const struct merge *merge)
+{
+	guint count = merge->cursors->len;
+
+	return count ? cursor_at(merge, count - 1)->sync.tsc : UINT64_MAX;
+}
+
+const GPtrArray *merge_strands(const struct merge *merge)
+{
+	return merge->strands;
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+#include "source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Files beyond this many are opened for each read, so any number fits under `ulimit -n 256`. */
+#define MAX_KEPT_DESCRIPTORS 64
+#define COPY_SIZE (256 << 10)
+
+struct source {
+	char *name; /* the path, if the file has to be reopened */
+	int fd;
+	GBytes *bytes;
+	struct source *whole;
+	uint64_t offset;
+	uint64_t size;
+};
+
+static int kept_descriptors;
+
+static struct source *source_new(const char *name, int fd)
+{
+	struct source *source = g_new0(struct source, 1);
+
+	source->name = g_strdup(name);
+	source->fd = fd;
+	if (fd >= 0)
+		g_atomic_int_inc(&kept_descriptors);
+	return source;
+}
+
+static void *refuse(GError **error, const char *action, const char *name)
+{
+	g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot %s %s: %s", action,
+		    name, g_strerror(errno));
+	return NULL;
+}
+
+static bool copy_all(int from, int to)
+{
+	g_autofree char *block = g_malloc(COPY_SIZE);
+	ssize_t size;
+
+	while ((size = read(from, block, COPY_SIZE)) > 0) {
+		for (ssize_t done = 0, step; done < size; done += step) {
+			step = write(to, block + done, size - done);
+			if (step < 0)
+				return false;
+		}
+	}
+	return size == 0;
+}
+
+/* Chunks come in any order, so a reader has to seek. */
+static struct source *spool(const char *name, int fd, GError **error)
+{
+	g_autofree char *path = NULL;
+	int copy = g_file_open_tmp("profk-XXXXXX", &path, error);
+
+	if (copy < 0)
+		return NULL;
+	unlink(path);
+	if (copy_all(fd, copy))
+		return source_new(name, copy);
+	refuse(error, "make a copy in $TMPDIR of", name);
+	close(copy);
+	return NULL;
+}
+
+struct source *source_from_descriptor(const char *name, int fd, GError **error)
+{
+	struct stat status;
+	struct source *source = NULL;
+
+	if (fstat(fd, &status))
+		refuse(error, "read", name);
+	else if (S_ISREG(status.st_mode))
+		return source_new(name, fd);
+	else if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
+		source = spool(name, fd, error);
+	else
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+			    "%s is neither a file nor a pipe; give a recording or its directory",
+			    name);
+	close(fd);
+	return source;
+}
+
+struct source *source_from_path(const char *path, GError **error)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return refuse(error, "open", path);
+	if (g_atomic_int_get(&kept_descriptors) < MAX_KEPT_DESCRIPTORS ||
+	    !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return source_from_descriptor(path, fd, error);
+	close(fd);
+	return source_new(path, -1);
+}
+
+struct source *source_from_bytes(const char *name, GBytes *bytes)
+{
+	struct source *source = source_new(name, -1);
+
+	source->bytes = g_bytes_ref(bytes);
+	source->size = g_bytes_get_size(bytes);
+	return source;
+}
+
+struct source *source_from_part(const char *name, struct source *whole, uint64_t offset,
+				uint64_t size)
+{
+	struct source *source = source_new(name, -1);
+	uint64_t whole_size = source_size(whole);
+
+	source->whole = whole;
+	source->offset = MIN(offset, whole_size);
+	source->size = MIN(size, whole_size - source->offset);
+	return source;
+}
+
+void source_free(struct source *source)
+{
+	if (source->fd >= 0) {
+		close(source->fd);
+		g_atomic_int_add(&kept_descriptors, -1);
+	}
+	g_bytes_unref(source->bytes);
+	g_free(source->name);
+	g_free(source);
+}
+
+const char *source_name(const struct source *source)
+{
+	return source->name;
+}
+
+static bool is_file(const struct source *source)
+{
+	return !source->bytes && !source->whole;
+}
+
+static int borrow_descriptor(const struct source *source)
+{
+	return source->fd >= 0 ? source->fd : open(source->name, O_RDONLY | O_CLOEXEC);
+}
+
+static void return_descriptor(const struct source *source, int fd)
+{
+	if (fd != source->fd)
+		close(fd);
+}
+
+uint64_t source_size(struct source *source)
+{
+	struct stat status;
+
+	if (!is_file(source))
+		return source->size;
+	if (source->fd >= 0 ? fstat(source->fd, &status) : stat(source->name, &status))
+		return 0;
+	return status.st_size;
+}
+
+static size_t read_file(struct source *source, char *data, size_t size, uint64_t offset)
+{
+	int fd = borrow_descriptor(source);
+	size_t done = 0;
+	ssize_t step;
+
+	while (done < size && (step = pread(fd, data + done, size - done, offset + done)) > 0)
+		done += step;
+	return_descriptor(source, fd);
+	return done;
+}
+
+size_t source_read(struct source *source, void *data, size_t size, uint64_t offset)
+{
+	if (is_file(source))
+		return read_file(source, data, size, offset);
+	if (offset >= source->size)
+		return 0;
+	size = MIN(size, source->size - offset);
+	if (source->whole)
+		return source_read(source->whole, data, size, source->offset + offset);
+	memcpy(data, (const char *)g_bytes_get_data(source->bytes, NULL) + offset, size);
+	return size;
+}
+
+bool source_is_locked(struct source *source)
+{
+	if (!is_file(source))
+		return false;
+
+	int fd = borrow_descriptor(source);
+	bool locked = flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+
+	flock(fd, LOCK_UN);
+	return_descriptor(source, fd);
+	return locked;
+}

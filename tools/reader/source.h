@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The bytes of one recording: a file, a part of one, or memory. Safe to read from many threads. */
+#ifndef PROFK_READER_SOURCE_H
+#define PROFK_READER_SOURCE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct source;
+
+/* These return NULL and set `error` on failure. A pipe is first copied to a temporary file. */
+struct source *source_from_path(const char *path, GError **error);
+/* Takes over the descriptor. `name` stands for the source in messages. */
+struct source *source_from_descriptor(const char *name, int fd, GError **error);
+struct source *source_from_bytes(const char *name, GBytes *bytes);
+/* `whole` must outlive the part. */
+struct source *source_from_part(const char *name, struct source *whole, uint64_t offset,
+				uint64_t size);
+void source_free(struct source *source);
+
+const char *source_name(const struct source *source);
+/* A running process's file grows. */
+uint64_t source_size(struct source *source);
+/* Returns how many bytes it read, which is less than `size` only at the end or on an error. */
+size_t source_read(struct source *source, void *data, size_t size, uint64_t offset);
+/* Whether a writer holds its lock on the file. */
+bool source_is_locked(struct source *source);
+
+#endif
