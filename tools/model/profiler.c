@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+#include "profiler.h"
+
+#include "tools/reader/parallel.h"
+
+#define CHAINS 128
+#define NESTED UINT32_MAX
+
+/* One for each worker. A call's `data` is the node that it counts for. */
+struct profiler {
+	struct profile_request request;
+	struct profile *profile;
+	struct node uncounted; /* for calls that have no bearing on the focus */
+	const struct function *no_caller;
+	GHashTable *in_focus; /* whether each function is */
+};
+
+/*
+ * Time counts towards a node's total only in its outermost open call. Those calls are chained by
+ * a hash of their node: links are depths plus one, here and in each call's `number`.
+ */
+struct profiled_thread {
+	struct group *group;
+	uint32_t chains[CHAINS];
+};
+
+static void on_thread_begin(void *context, struct thread *thread)
+{
+	struct profiler *profiler = context;
+	enum profile_grouping grouping = profiler->request.grouping;
+	struct profiled_thread *profiled = g_new0(struct profiled_thread, 1);
+
+	profiled->group =
+		profile_group(profiler->profile, grouping == GROUP_ALL ? NULL : thread->recording,
+			      grouping == GROUP_BY_THREAD ? thread->serial : 0);
+	thread->calls[-1].data = &profiled->group->root;
+	thread->data = profiled;
+}
+
+static void on_thread_end(void *context, struct thread *thread)
+{
+	struct profiler *profiler = context;
+	struct profiled_thread *profiled = thread->data;
+
+	if (profiler->request.grouping == GROUP_BY_THREAD) {
+		profiled->group->tid = thread->tid;
+		memcpy(profiled->group->name, thread->name, sizeof(thread->name));
+	}
+	g_free(profiled);
+}
+
+/* Self time is a difference of sums, so parts of a recording can be added up in any order. */
+static inline struct node *count_call(struct profiler *profiler, struct call *call, uint64_t ns)
+{
+	struct node *node = call->data, *caller = call[-1].data;
+
+	node->calls += !(call->flags & CALL_ENTRY_UNSEEN);
+	node->self_ns += ns;
+	caller->self_ns -= ns;
+	if (profiler->request.durations && !(call->flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
+		durations_add(&node->durations, ns);
+	return node;
+}
+
+static void enter_path(void *context, struct thread *thread G_GNUC_UNUSED, struct call *call)
+{
+	struct profiler *profiler = context;
+
+	call->data = profile_child(profiler->profile, call[-1].data, call->function);
+}
+
+static void exit_path(void *context, struct thread *thread G_GNUC_UNUSED, struct call *call,
+		      uint64_t end_ns)
+{
+	count_call(context, call, end_ns - call->start_ns)->total_ns += end_ns - call->start_ns;
+}
+
+static inline void open_node(struct thread *thread, struct call *call, struct node *node)
+{
+	struct profiled_thread *profiled = thread->data;
+	uint32_t *chain = &profiled->chains[node->index % CHAINS];
+
+	call->data = node;
+	for (uint32_t link = *chain; link; link = thread->calls[link - 1].number) {
+		if (thread->calls[link - 1].data == node) {
+			call->number = NESTED;
+			return;
+		}
+	}
+	call->number = *chain;
+	*chain = call - thread->calls + 1;
+}
+
+static inline struct node *row_of(struct profiler *profiler, struct thread *thread,
+				  const struct function *function)
+{
+	struct profiled_thread *profiled = thread->data;
+
+	return profile_child(profiler->profile, &profiled->group->root, function);
+}
+
+static void enter_flat(void *context, struct thread *thread, struct call *call)
+{
+	open_node(thread, call, row_of(context, thread, call->function));
+}
+
+static void exit_flat(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
+{
+	struct profiled_thread *profiled = thread->data;
+	uint64_t ns = end_ns - call->start_ns;
+	struct node *node = count_call(context, call, ns);
+
+	if (call->number != NESTED) {
+		node->total_ns += ns;
+		profiled->chains[node->index % CHAINS] = call->number;
+	}
+}
+
+static bool is_in_focus(struct profiler *profiler, const struct function *function)
+{
+	void *known;
+
+	if (!function)
+		return false;
+	if (!g_hash_table_lookup_extended(profiler->in_focus, function, NULL, &known)) {
+		known = GINT_TO_POINTER(function_matches(function, profiler->request.focus));
+		g_hash_table_insert(profiler->in_focus, (void *)function, known);
+	}
+	return known;
+}
+
+static void enter_by_caller(void *context, struct thread *thread, struct call *call)
+{
+	struct profiler *profiler = context;
+
+	open_node(thread, call,
+		  is_in_focus(profiler, call->function) ?
+			  row_of(profiler, thread, call[-1].function ?: profiler->no_caller) :
+			  &profiler->uncounted);
+}
+
+static void enter_callee(void *context, struct thread *thread, struct call *call)
+{
+	struct profiler *profiler = context;
+
+	open_node(thread, call,
+		  is_in_focus(profiler, call[-1].function) ?
+			  row_of(profiler, thread, call->function) :
+			  &profiler->uncounted);
+}
+
+static struct visitor visitor_for(enum profile_shape shape)
+{
+	static void (*const enters[])(void *, struct thread *, struct call *) = {
+		[PROFILE_FLAT] = enter_flat,
+		[PROFILE_TREE] = enter_path,
+		[PROFILE_CALLERS] = enter_by_caller,
+		[PROFILE_CALLEES] = enter_callee,
+	};
+
+	return (struct visitor){
+		.thread_begin = on_thread_begin,
+		.enter = enters[shape],
+		.exit = shape == PROFILE_TREE ? exit_path : exit_flat,
+		.thread_end = on_thread_end,
+	};
+}
+
+static struct profiler *profiler_new(const struct profile_request *request, struct symbols *symbols)
+{
+	struct profiler *profiler = g_new0(struct profiler, 1);
+
+	profiler->request = *request;
+	profiler->profile = profile_new();
+	profiler->no_caller = request->focus ? symbols_label(symbols, "(no caller)") : NULL;
+	profiler->in_focus = g_hash_table_new(NULL, NULL);
+	return profiler;
+}
+
+/* Returns its profile. */
+static struct profile *profiler_finish(struct profiler *profiler)
+{
+	struct profile *profile = profiler->profile;
+
+	durations_clear(&profiler->uncounted.durations);
+	g_hash_table_unref(profiler->in_focus);
+	g_free(profiler);
+	return profile;
+}
+
+/* A root has had the time of its outermost calls taken from its self time. */
+static void total_roots(struct profile *profile)
+{
+	for (guint i = 0; i < profile->groups->len; i++) {
+		struct node *root = profile->groups->pdata[i];
+
+		root->total_ns = -root->self_ns;
+		root->self_ns = 0;
+	}
+}
+
+struct profile *profile_build(const struct profile_request *request, GPtrArray *recordings,
+			      struct symbols *symbols, const struct selection *selection)
+{
+	g_autoptr(GPtrArray) profilers = g_ptr_array_new();
+	struct visitor visitor = visitor_for(request->shape);
+
+	for (unsigned int i = 0; i < MAX(request->workers, 1); i++)
+		g_ptr_array_add(profilers, profiler_new(request, symbols));
+	replay_in_parallel(recordings, symbols, selection, &visitor, profilers);
+
+	struct profile *profile = profiler_finish(profilers->pdata[0]);
+
+	for (guint i = 1; i < profilers->len; i++) {
+		struct profile *part = profiler_finish(profilers->pdata[i]);
+
+		profile_merge(profile, part);
+		profile_free(part);
+	}
+	total_roots(profile);
+	return profile;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Gathers the threads that stand in the same calls, so that the odd one stands out. */
+#ifndef PROFK_MODEL_STACK_GROUPS_H
+#define PROFK_MODEL_STACK_GROUPS_H
+
+#include "tools/reader/last_stacks.h"
+
+/* Returns a GPtrArray of struct last_stack for each distinct stack, the smallest group first. */
+GPtrArray *stack_groups_new(const GArray *stacks);
+
+/* Such as "0-1,3", or NULL if no member has a rank. Raw bytes, to be freed. */
+char *stack_group_ranks(const GPtrArray *group);
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Shows how far long work has got, if standard error is a terminal. For the main thread. */
+#ifndef PROFK_OUTPUT_PROGRESS_H
+#define PROFK_OUTPUT_PROGRESS_H
+
+/* `fraction` is called from another thread, and returns 0 to 1. */
+void progress_start(double (*fraction)(void *context), void *context);
+/* Erases the line. Does nothing if there is none. */
+void progress_stop(void);
+
+#endif
