@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include "session.h"
+
+#include <unistd.h>
+
+#include "tools/output/destination.h"
+#include "tools/output/message.h"
+#include "tools/output/process.h"
+#include "tools/output/progress.h"
+#include "tools/reader/findings.h"
+#include "tools/reader/inputs.h"
+#include "tools/reader/merge.h"
+#include "tools/reader/runs.h"
+
+#define MAX_PROCESSES_MENTIONED 8
+#define HOW_TO_RECORD                                                                    \
+	"Build the program with profk-cc, as in 'profk-cc gcc app.c', or add the flags " \
+	"-finstrument-functions $(pkg-config --cflags --libs profk); then run it again"
+
+static void open_input(struct session *session, const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	struct input input;
+
+	if (!input_open(&input, path, &error)) {
+		if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+			fail("%s. Name the directory that the run wrote to. If it wrote none, nothing was instrumented. " HOW_TO_RECORD,
+			     error->message);
+		fail("%s", error->message);
+	}
+	for (guint i = 0; i < input.unreadable->len; i++)
+		message("left out: %s", (const char *)input.unreadable->pdata[i]);
+
+	/* Whoever names a pid means that process, whichever run it was in. */
+	bool all = session->arguments->all_runs || session->arguments->selection.pids;
+	unsigned int earlier = all ? 0 : runs_keep_latest(input.recordings);
+
+	if (earlier)
+		message("%s also holds %u earlier run%s; --all reads every run", path, earlier,
+			earlier == 1 ? "" : "s");
+	g_ptr_array_extend_and_steal(session->all_recordings, g_ptr_array_ref(input.recordings));
+	input_clear(&input);
+}
+
+static double fraction_read(void *context)
+{
+	const struct session *session = context;
+	uint64_t words = 1;
+
+	for (guint i = 0; i < session->recordings->len; i++)
+		words += ((struct recording *)session->recordings->pdata[i])->snapshot->words;
+	return (double)(merge_bytes_read() - session->bytes_read_before) / (double)(8 * words);
+}
+
+struct session *session_open(const struct arguments *arguments)
+{
+	struct session *session = g_new0(struct session, 1);
+	GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
+
+	session->arguments = arguments;
+	session->all_recordings = all;
+	for (char **path = arguments->inputs; *path; path++)
+		open_input(session, *path);
+	runs_order(all);
+	runs_drop_copies(all);
+	session->origin_ns = recordings_share_time_line(all);
+	session->recordings = g_ptr_array_new();
+	for (guint i = 0; i < all->len; i++) {
+		if (selection_has_process(&arguments->selection, all->pdata[i]))
+			g_ptr_array_add(session->recordings, all->pdata[i]);
+	}
+	session->symbols = symbols_new((const char *const *)arguments->symbol_directories);
+	session->bytes_read_before = merge_bytes_read();
+	progress_start(fraction_read, session);
+	return session;
+}
+
+FILE *session_open_output(struct session *session)
+{
+	FILE *file = destination_open(session->arguments->output);
+
+	if (isatty(fileno(file)))
+		progress_stop();
+	return file;
+}
+
+/* Each returns a sentence, or NULL if it has nothing to say of the process. */
+static char *damage_notice(const struct recording *recording)
+{
+	g_auto(GStrv) damage = findings_of_damage(recording);
+	g_autofree char *joined = g_strjoinv("; ", damage);
+
+	return *damage ? g_strdup_printf("%s is damaged: %s. All that is intact has been read",
+					 source_name(recording->source), joined) :
+			 NULL;
+}
+
+static char *labelled(const struct recording *recording, const char *text)
+{
+	g_autofree char *label = process_label(recording);
+
+	return text && *text ? g_strconcat(label, ": ", text, NULL) : NULL;
+}
+
+static char *coverage_notice(const struct recording *recording)
+{
+	g_autofree char *coverage = process_coverage_text(recording);
+
+	return labelled(recording, coverage);
+}
+
+static char *loss_notice(const struct recording *recording)
+{
+	g_autofree char *loss = g_strdup_printf(
+		"%llu events were lost for want of space; 'profk-dump info' says more",
+		recording->header->lost_events);
+
+	return labelled(recording, recording->header->lost_events ? loss : NULL);
+}
+
+static void tell(const struct session *session, char *(*notice)(const struct recording *))
+{
+	unsigned int count = 0;
+
+	for (guint i = 0; i < session->recordings->len; i++) {
+		g_autofree char *text = notice(session->recordings->pdata[i]);
+
+		if (text && ++count <= MAX_PROCESSES_MENTIONED)
+			message("%s", text);
+	}
+	if (count > MAX_PROCESSES_MENTIONED)
+		message("the like holds for %u more processes; see 'profk-dump info'",
+			count - MAX_PROCESSES_MENTIONED);
+}
+
+static void explain_emptiness(const struct session *session)
+{
+	bool has_events = false, has_threshold = false, is_damaged = false;
+
+	for (guint i = 0; i < session->all_recordings->len; i++) {
+		const struct recording *recording = session->all_recordings->pdata[i];
+
+		has_events |= recording->snapshot->words || recording->snapshot->events_made;
+		has_threshold |= recording->header->threshold_ns != 0;
+		is_damaged |= recording->snapshot->damage->len != 0;
+	}
+	if (has_events)
+		message("nothing matches the selection; 'profk-dump info' lists what was recorded");
+	else if (has_threshold)
+		message("no events were recorded: no call was as long as the threshold; lower it");
+	else if (!is_damaged)
+		message("no events were recorded, so nothing was instrumented. " HOW_TO_RECORD);
+}
+
+void session_close(struct session *session, bool found)
+{
+	progress_stop();
+	if (!session->shows_findings) {
+		tell(session, damage_notice);
+		tell(session, loss_notice);
+	}
+	if (!session->shows_coverage)
+		tell(session, coverage_notice);
+	for (const char *const *problem = symbols_problems(session->symbols); *problem; problem++)
+		message("%s", *problem);
+	if (!found)
+		explain_emptiness(session);
+	symbols_free(session->symbols);
+	g_ptr_array_unref(session->recordings);
+	g_ptr_array_unref(session->all_recordings);
+	g_free(session);
+}

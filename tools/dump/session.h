@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The recordings that a command was asked to read, and what the user must be told of them. */
+#ifndef PROFK_DUMP_SESSION_H
+#define PROFK_DUMP_SESSION_H
+
+#include "command.h"
+
+struct session {
+	const struct arguments *arguments;
+	GPtrArray *recordings; /* struct recording: the selected processes, by start */
+	struct symbols *symbols;
+	uint64_t origin_ns; /* the wall-clock time at which the shared time line starts */
+	bool shows_coverage; /* set by a command whose own output tells of wrapped rings */
+	bool shows_findings; /* and of damage */
+	GPtrArray *all_recordings;
+	uint64_t bytes_read_before;
+};
+
+/* Fails the command if an input cannot be read. Shows progress from here on. */
+struct session *session_open(const struct arguments *arguments);
+
+/* Opens the output. If that is the terminal, progress stops. */
+FILE *session_open_output(struct session *session);
+
+/*
+ * Tells of damage, wrapped rings and missing names, and frees the session. If the command `found`
+ * nothing to show, says why.
+ */
+void session_close(struct session *session, bool found);
+
+#endif
