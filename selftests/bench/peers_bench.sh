@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Other tracers, each told to keep every event, on builds by one compiler. Only the time in main()
+# counts, so what a peer does before it, after it or on another core is free.
+
+CALLS=1000000
+DAYS=2
+XRAY=(clang-19 -fxray-instrument -fxray-instruction-threshold=1 "$PROGRAMS/xray_fdr.c")
+HOOKED=(clang-19 -finstrument-functions-after-inlining)
+TRACERS=(floor profk_ring profk_stream uftrace xray_fdr xray_basic lttng)
+
+prepare() {
+	build_floor
+	build count_fdr gcc -O2 "$PROGRAMS/count_fdr.c"
+	build_duktape duktape-plain-clang-19 clang-19
+	build_duktape duktape-clang-19 profk-cc clang-19
+	build_duktape duktape-hooked "${HOOKED[@]}"
+	build_duktape duktape-xray "${XRAY[@]}"
+	build_timed loop-plain-clang-19 clang-19 "$PROGRAMS/loop.c"
+	build_timed loop-clang-19 profk-cc clang-19 "$PROGRAMS/loop.c"
+	build_timed loop-hooked "${HOOKED[@]}" "$PROGRAMS/loop.c"
+	build_timed loop-xray "${XRAY[@]}" "$PROGRAMS/loop.c"
+}
+
+# trace TRACER WORKLOAD ARGUMENT...: leaves the trace in ./peer.data.
+trace() {
+	local tracer=$1 program=$BENCH/$2
+	shift 2
+
+	case $tracer in
+	floor) at_floor "$program-clang-19" "$@" ;;
+	profk_*) PROFK_OPTIONS="mode=${tracer#*_}:output=peer.data" "$program-clang-19" "$@" ;;
+	uftrace) uftrace record --no-libcall --no-event -d peer.data "$program-hooked" "$@" ;;
+	xray_fdr)
+		XRAY_OPTIONS=xray_logfile_base=peer.data/ \
+			XRAY_FDR_OPTIONS=func_duration_threshold_us=0:buffer_size=262144:buffer_max=512 \
+			"$program-xray" "$@" 2>xray.log
+		;;
+	xray_basic)
+		XRAY_OPTIONS='patch_premain=true xray_mode=xray-basic xray_logfile_base=peer.data/' \
+			XRAY_BASIC_OPTIONS=func_duration_threshold_us=0:max_stack_depth=1024 \
+			"$program-xray" "$@" 2>xray.log
+		;;
+	lttng) "$SOURCE_ROOT/selftests/bench/with-lttng" "$program-hooked" "$@" ;;
+	esac
+}
+
+bytes_in() {
+	find peer.data -type f -name "$1" -printf '%s\n' | awk '{ sum += $1 } END { print sum + 0 }'
+}
+
+# Prints the events that the tracer kept, and the bytes that hold them.
+kept_by() {
+	case $1 in
+	profk_*) echo "$(profk-dump info peer.data --format=json | jq '.[0].events') $(bytes_in '*.profk')" ;;
+	uftrace) echo "$(($(bytes_in '[0-9]*.dat') / 16)) $(bytes_in '[0-9]*.dat')" ;;
+	xray_fdr) echo "$(cat peer.data/* | "$BENCH/count_fdr") $(bytes_in '*')" ;;
+	xray_basic) echo "$(($(bytes_in '*') / 32 - 1)) $(bytes_in '*')" ;;
+	lttng)
+		echo "$(babeltrace2 peer.data -c sink.utils.counter -p step=+0 |
+			awk '/Event message/ { print $1 }') $(bytes_in 'calls_*')"
+		;;
+	esac
+}
+
+sample() {
+	rm -rf peer.data peer.data.old
+	[[ $1 != xray_* ]] || mkdir peer.data
+	main_ns trace "$@"
+	((round > 0)) || kept_by "$1" >"$1.kept"
+}
+
+# race_tracers TITLE WORKLOAD ARGUMENT...
+race_tracers() {
+	local title=$1 tracer events kept bytes
+	shift
+
+	contender plain main_ns "$BENCH/$1-plain-clang-19" "${@:2}"
+	for tracer in "${TRACERS[@]}"; do
+		contender "$tracer" sample "$tracer" "$@"
+	done
+	race 3
+
+	read -r events bytes <profk_stream.kept
+	heading "Peers on $title, $events events"
+	for tracer in "${TRACERS[@]:1}"; do
+		read -r kept bytes <"$tracer.kept"
+		row "${tracer/_/ }" "$(ratio "$tracer" floor plain)" 'x floor' "$(
+			printf '%6.1f x plain, %4.1f bytes/event, kept %.1f%%' "$(ratio "$tracer" plain)" \
+				"$(calculate "$bytes / $kept")" "$(calculate "100 * $kept / $events")"
+		)"
+		# Sleds and hooks differ a little in what is left after inlining.
+		expect "$tracer keeping the events" "$(calculate "$kept > 0.9 * $events")" 1
+	done
+}
+
+measure() {
+	for threads in 1 "$(nproc)" 64; do
+		race_tracers "the call loop, $threads thread(s)" loop "$threads" "$CALLS"
+	done
+	race_tracers Duktape duktape "$SOURCE_ROOT/demo/workload.js" "$DAYS"
+}
