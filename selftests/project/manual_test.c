@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <kselftest_harness.h>
+
+#include "selftests/support/shell.h"
+
+TEST(the_tables_of_options_are_current)
+{
+	must_run(
+		"cd \"$SOURCE_ROOT/Documentation\" && "
+		"for page in options.md man/profk-options.7 man/profk-record.1; do "
+		"grep -q kill.\\*delay $page && \"$BUILD_ROOT/obj/options/manual/filter\" <$page | "
+		"diff $page - || { echo \"$page is stale: run make manual\"; exit 1; }; done");
+}
+
+TEST(man_pages_render_without_warnings)
+{
+	EXPECT_STREQ("",
+		     must_run("for page in \"$BUILD_ROOT\"/share/man/*/*; do "
+			      "LC_ALL=C.UTF-8 man --warnings -l \"$page\" 2>&1 >/dev/null; done"));
+}
+
+TEST(man_pages_have_each_flag_of_help)
+{
+	must_run("for command in profk-cc profk-record; do "
+		 "LC_ALL=C MANWIDTH=900 man -l \"$BUILD_ROOT/share/man/man1/$command.1\" >page && "
+		 "flags=$($command --help | grep -oE -e '--[a-z][a-z-]+') || exit; "
+		 "for flag in $flags; do grep -q -e $flag page || "
+		 "{ echo \"$command.1 lacks $flag\"; exit 1; }; done; done");
+}
+
+TEST_HARNESS_MAIN
