@@ -25,4 +25,11 @@ static inline int restart_all_sections(void)
 		       (int)raw_syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);
 }
 
+static inline bool can_restart_all_sections(void)
+{
+	const long commands = raw_syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY);
+
+	return commands > 0 && commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ;
+}
+
 #endif

@@ -90,6 +90,11 @@
 	.type	\name, @function
 \name:
 	endbr64
+#ifdef PROFK_STATIC
+	/* A static program runs its ifunc resolvers before it has thread-local storage. */
+	cmpb	$0, profk_constructor_ran(%rip)
+	je	.Lreturn_at_once
+#endif
 .endm
 
 /* ---- -finstrument-functions: ordinary calls, with the function in %rdi and its caller in %rsi ---- */
@@ -122,7 +127,18 @@
 	ja	.Lenter_slow
 	cmp	(%rdx), %rsi
 	jne	1b
-	jmp	.Lenter_push
+	/* Code that ran since a longjmp would have overwritten the top frame's return address. */
+	mov	FRAME_STACK_POINTER - FRAME_SIZE(top), %rax
+	mov	%rax, %rdx
+	sub	%rsp, %rdx
+	cmp	$NEARBY_STACK_BYTES, %rdx
+	ja	.Lenter_push
+	mov	FRAME_CALLER(top), %edx
+	cmp	(%rax), %edx
+	je	.Lenter_push
+	cmp	FRAME_CALLER - FRAME_SIZE(top), %edx
+	je	.Lenter_push
+	jmp	.Lenter_slow
 	/* Or this function was inlined into it, and is not open there already. */
 .Lenter_inlined:
 	cmp	FRAME_CALLER(top), %esi
@@ -304,7 +320,10 @@ BEGIN_HOOK __return__
 	.size	__return__, . - __return__
 	RSEQ_DESCRIPTOR .Lreturn_section, .Lreturn_start, .Lreturn_end, .Lreturn_slow
 
-#ifndef PROFK_STATIC
+#ifdef PROFK_STATIC
+.Lreturn_at_once:
+	ret
+#else
 /*
  * glibc has empty hooks of these names. A program that was linked without profk asks for glibc's
  * version, and a plugin that asked for none would get glibc's hook. So each has both versions.

@@ -56,8 +56,12 @@ static uint32_t choose_buffer_size(const struct options *options)
 
 static uint32_t choose_buffer_count(const struct options *options, uint32_t size)
 {
-	return options->buffer_max ?:
-		       MAX(DEFAULT_POOL_BYTES / size, MIN_BUFFERS_PER_CPU * count_cpus());
+	if (options->buffer_max)
+		return options->buffer_max;
+
+	const uint64_t wanted = MAX(DEFAULT_POOL_BYTES / size, MIN_BUFFERS_PER_CPU * count_cpus());
+
+	return MIN(wanted, profk_storage_address_allowance() / size) ?: 1;
 }
 
 static const struct backend *open_backend(const struct options *options, int *error)
@@ -125,6 +129,9 @@ static int open_recording(const struct options *options)
 
 	if (!header)
 		return error;
+	/* CPUs that outnumber the buffers take them from each other, which needs the barrier. */
+	STORE(profk_process.locked_only,
+	      header->buffer_max <= count_cpus() && !can_restart_all_sections());
 	profk_identity_fill(header);
 	header->flags = profk_clock_flags();
 	if (last_recording_pid && last_recording_pid != header->pid)

@@ -8,6 +8,8 @@
 
 /* A frame farther above than this is taken to be open, or on another stack. */
 #define SEARCH_BYTES (1 << 20)
+/* How many frames' return addresses one hook looks at. */
+#define CHECKED_FRAMES 8
 #define SIZE_CACHE_ENTRIES 256
 #define SIZE_CACHE_WORD_BITS 17
 
@@ -36,7 +38,7 @@ static uint32_t open_at_fentry(const struct profk_frame *frames, uint32_t count,
 	uint32_t open = frames_from(frames, count, here);
 
 	/* Code that ran since a frame was left has usually overwritten its return address. */
-	for (uint32_t i = open; i-- > 0;) {
+	for (uint32_t i = open, left = CHECKED_FRAMES; i-- > 0 && left--;) {
 		const uintptr_t slot = LOAD(frames[i].stack_pointer);
 
 		if (slot - here > NEARBY_STACK_BYTES)
@@ -86,6 +88,35 @@ static uint32_t frames_beyond_return_address(const struct profk_frame *frames, u
 	return count;
 }
 
+/* Whether the frame's return address is still on the stack, between it and its parent. */
+static bool is_intact(const struct profk_frame *frame, uintptr_t here)
+{
+	const uintptr_t own = LOAD(frame->stack_pointer);
+	const uintptr_t parent = LOAD(frame[-1].stack_pointer);
+
+	if (is_fentry(frame) || !frame->caller || frame->caller == frame[-1].caller ||
+	    parent <= own)
+		return true;
+	for (uintptr_t slot = parent; slot >= own; slot -= sizeof(slot)) {
+		if (slot - here > NEARBY_STACK_BYTES || *(uint32_t *)slot == frame->caller)
+			return true;
+	}
+	return false;
+}
+
+/* Uninstrumented code that called back may lie where left frames were. */
+static uint32_t intact_frames(const struct profk_frame *frames, uint32_t count, uintptr_t here)
+{
+	const uint32_t lowest = count > CHECKED_FRAMES ? count - CHECKED_FRAMES : 0;
+
+	for (uint32_t i = count;
+	     i-- > lowest && frames[i].stack_pointer - here < NEARBY_STACK_BYTES;) {
+		if (!is_intact(&frames[i], here))
+			count = i;
+	}
+	return count;
+}
+
 static bool is_inlined_into(const struct profk_frame *host, const struct call *call)
 {
 	const uintptr_t from_own_start = call->hook_site - call->function;
@@ -107,7 +138,7 @@ static uint32_t open_at_cyg_entry(const struct profk_frame *frames, uint32_t cou
 	const struct profk_frame *host = &frames[open];
 
 	if (open == count || !is_inlined_into(host, call))
-		return open;
+		return intact_frames(frames, open, (uintptr_t)call->stack_pointer);
 	/* The host is open, and so is what was inlined into it, until a hook site repeats. */
 	do
 		open++;

@@ -13,22 +13,22 @@
 
 __attribute__((weak, visibility("default"))) const char *profk_default_options(void);
 
-static bool constructor_ran;
+bool profk_constructor_ran; /* hooks.S reads it too */
 static struct options initial;
 static const struct options *in_force;
 
 void profk_libc_became_ready(void)
 {
-	STORE(constructor_ran, true);
+	STORE(profk_constructor_ran, true);
 }
 
 bool profk_libc_is_ready(void)
 {
 #ifdef PROFK_STATIC
-	return LOAD(constructor_ran);
+	return LOAD(profk_constructor_ran);
 #else
 	/* A preloaded library's constructor runs after those of the program's other libraries. */
-	return LOAD(constructor_ran) || LOAD(environ);
+	return LOAD(profk_constructor_ran) || LOAD(environ);
 #endif
 }
 

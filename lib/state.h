@@ -24,7 +24,8 @@ struct process {
 	struct profk_header *header; /* NULL until a recording starts */
 	uint64_t threshold_ticks;
 	uint32_t shared; /* see sharing.h */
-	uint32_t reserved[3];
+	uint32_t locked_only; /* no thread uses rseq */
+	uint32_t reserved[2];
 	struct profk_buffer *no_lanes[2]; /* stay NULL: an unregistered rseq reads CPU -1 or -2 */
 	struct profk_buffer *lanes[MAX_CPUS + 1];
 	uint64_t first_generation; /* of the recording, which gets a new one at each resume */
@@ -61,7 +62,9 @@ static inline struct rseq *registered_rseq(void)
 {
 	struct rseq *rseq = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
 
-	return __rseq_size && LOAD(rseq->cpu_id) < MAX_CPUS ? rseq : NULL;
+	return __rseq_size && !LOAD(profk_process.locked_only) && LOAD(rseq->cpu_id) < MAX_CPUS ?
+		       rseq :
+		       NULL;
 }
 
 static inline bool thread_is_attached(const struct local *local)

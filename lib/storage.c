@@ -51,9 +51,14 @@ static long map_zeros(void *address, uint64_t size, int flags)
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1);
 }
 
+uint64_t profk_storage_address_allowance(void)
+{
+	return resource_limit(RLIMIT_AS) / 32;
+}
+
 static int reserve_area(uint64_t pool_bytes)
 {
-	const uint64_t allowed_pages = resource_limit(RLIMIT_AS) / 32 / PROFK_PAGE_SIZE;
+	const uint64_t allowed_pages = profk_storage_address_allowance() / PROFK_PAGE_SIZE;
 	const uint64_t metadata_bytes = MIN(allowed_pages, METADATA_MAX_PAGES) * PROFK_PAGE_SIZE;
 
 	if (area.start && pool_bytes <= area.pool_bytes)

@@ -20,6 +20,9 @@ void profk_storage_close(void);
 /* The most that max_size and RLIMIT_FSIZE let a recording take. */
 uint64_t profk_storage_limit(void);
 
+/* How much address space the buffers may take by default, and the metadata, under ulimit -v. */
+uint64_t profk_storage_address_allowance(void);
+
 /* Each returns zeroed pages, to be filled and published, or NULL after telling the user why. */
 void *profk_storage_add_metadata(uint32_t pages);
 void *profk_storage_add_buffer(uint32_t size);
