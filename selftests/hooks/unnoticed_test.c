@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The program cannot tell that the hooks ran, wherever they run. */
+#include "selftests/support/recorded.h"
+#include "selftests/support/toolchains.h"
+
+#define SMALL_STREAM "PROFK_OPTIONS=mode=stream:buffer_size=4k"
+
+TEST(every_register_survives)
+{
+	const char *settings[] = {
+		SMALL_STREAM,
+		SMALL_STREAM ":no_such_option=1",
+		SMALL_STREAM " GLIBC_TUNABLES=glibc.pthread.rseq=0",
+	};
+	const char *program = compile("profk-cc gcc -O2 -I.. hooks/programs/registers.c");
+
+	for (int i = 0; i < 3; i++) {
+		must_run("rm -rf profk.data; %s %s", settings[i], program);
+		EXPECT_EQ(10000, calls_of(dump("report"), "probe"));
+	}
+	must_run("PROFK_OPTIONS=threshold=1s %s", program);
+	must_run("PROFK_OPTIONS=output=/proc/nowhere %s", program);
+}
+
+TEST_F(each, arguments_and_results_survive)
+{
+	const char *plain = compile("%s -O2 -I.. hooks/programs/arguments.c", variant->c);
+
+	EXPECT_STREQ(must_run("%s", plain),
+		     must_run(SMALL_STREAM " %s", BUILD_C("hooks/programs/arguments.c")));
+	EXPECT_EQ(3000, calls_of(dump("report"), "sum"));
+}
+
+TEST_F(each, allocator_resolvers_constructors_and_destructors)
+{
+	EXPECT_STREQ("done\n", must_run("%s", BUILD_C("hooks/programs/early.c")));
+
+	json_t *report = dump("report");
+
+	EXPECT_EQ(1, calls_of(report, "resolved"));
+	EXPECT_EQ(1, calls_of(report, "in_constructor"));
+	EXPECT_EQ(1, calls_of(report, "in_destructor"));
+	EXPECT_EQ(1, calls_of(report, "in_key_destructor"));
+	EXPECT_LE(2, calls_of(report, "malloc"));
+	EXPECT_EQ(calls_of(report, "malloc"), calls_of(report, "in_allocator"));
+}
+
+/* Vector registers are saved only under the lock, so nothing outside it may touch them. */
+TEST(the_slow_path_uses_no_vector_register_and_no_libc)
+{
+	const char *objects = "$BUILD_ROOT/obj/shared/lib/{calls,repair,stack,append,buffers}.o";
+
+	EXPECT_NE(NULL, strstr(must_run("objdump -d %s", objects), "<profk_append>:"));
+	EXPECT_STREQ("", run("objdump -d %s | grep -E '%%([xyz]?mm|st)'", objects).out);
+	EXPECT_STREQ(
+		"",
+		run("nm -uj %s | grep -Ev '^$|:$|^profk_|^__rseq_|^_GLOBAL_OFFSET'", objects).out);
+}
+
+TEST_HARNESS_MAIN
