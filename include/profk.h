@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -25,6 +27,38 @@ int profk_resume(void);
 /* Forgets all that was recorded, and goes on. After a stop, frees the buffers and keeps the file.
  */
 int profk_reset(void);
+
+/*
+ * While stopped or paused, visits one header and then each used buffer, with no copy. Joined, they
+ * are a recording. A result of `visit` other than 0 ends the visits, and is returned.
+ */
+int profk_process_buffers(int (*visit)(const void *data, size_t size, void *arg), void *arg);
+
+/* Saves the recording as it is at this instant, while it goes on. */
+int profk_snapshot(const char *path);
+
+/* The most bytes in the name of a mark or span. Names are copied. */
+#define PROFK_MAX_NAME 1023
+
+/* These three belong to the calling thread. While nothing is recorded, they just return 0. */
+int profk_mark(const char *name);
+int profk_span_begin(const char *name);
+/* Ends the innermost open span of that name, or of any name for NULL. */
+int profk_span_end(const char *name);
+
+/* Declares a span that ends with the enclosing block, in C or C++. */
+#define PROFK_SCOPED_SPAN(name) PROFK_SCOPED_SPAN_AT_(name, __COUNTER__)
+#define PROFK_SCOPED_SPAN_AT_(name, number) PROFK_SCOPED_SPAN_AS_(name, number)
+#define PROFK_SCOPED_SPAN_AS_(name, number)                                                    \
+	__attribute__((__cleanup__(profk_leave_scope_), __unused__)) int profk_span_##number = \
+		profk_span_begin(name)
+
+__attribute__((__always_inline__, __no_instrument_function__, __unused__)) static __inline__ void
+profk_leave_scope_(const int *error)
+{
+	if (!*error)
+		profk_span_end(NULL);
+}
 
 /*
  * Zeroes the coverage and PGO counters of every loaded object. Counts that the compiler's runtime

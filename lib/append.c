@@ -56,6 +56,7 @@ static void prepare_thread(struct commit *commit, const struct position *at,
 			   const struct change *change)
 {
 	const uint32_t depth = position_depth(at);
+	const uint32_t slot = depth - change->frame_below;
 	const uint64_t events = at->events + events_in(change);
 
 	commit->local = &profk_local;
@@ -70,7 +71,7 @@ static void prepare_thread(struct commit *commit, const struct position *at,
 	commit->logged_depth = at->logged_depth + change->logged_step;
 	commit->frame = change->frame;
 	commit->frame_slot =
-		change->frame && depth < at->capacity ? &at->thread->frames[depth] : NULL;
+		change->frame && slot < at->capacity ? &at->thread->frames[slot] : NULL;
 	commit->buffer = NULL;
 	commit->word_count = 0;
 }

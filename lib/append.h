@@ -28,6 +28,7 @@ struct change {
 	uint64_t payload[2]; /* of a record */
 	uint64_t tsc; /* of an event */
 	const struct profk_frame *frame; /* goes on top of the stack, if there is room */
+	uint32_t frame_below; /* or replaces the frame that many places down */
 	int depth_step;
 	int logged_step;
 };

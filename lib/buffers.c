@@ -18,6 +18,8 @@ static struct pool {
 	struct profk_buffer *spare; /* saved and empty; the last one in is still in the cache */
 	struct profk_buffer *oldest; /* full, and next to be overwritten */
 	struct profk_buffer *newest;
+	void (*before_reuse)(const struct profk_buffer *buffer, void *watcher);
+	void *watcher;
 } pool;
 
 struct refill {
@@ -42,6 +44,29 @@ void profk_buffers_disown(void)
 		if (profk_process.lanes[cpu])
 			STORE(profk_process.lanes[cpu]->owner, 0);
 	}
+}
+
+void profk_buffers_hold_still(void (*work)(void *argument), void *argument)
+{
+	static struct profk_buffer *held[MAX_CPUS];
+
+	/* A hook that finds its lane empty comes for the lock, and then finds it filled again. */
+	for (uint32_t cpu = 0; cpu < pool.cpu_lanes; cpu++) {
+		held[cpu] = profk_process.lanes[cpu];
+		STORE(profk_process.lanes[cpu], NULL);
+	}
+	restart_all_sections();
+	work(argument);
+	for (uint32_t cpu = 0; cpu < pool.cpu_lanes; cpu++)
+		STORE(profk_process.lanes[cpu], held[cpu]);
+}
+
+void profk_buffers_watch_reuse(void (*before_reuse)(const struct profk_buffer *buffer,
+						    void *watcher),
+			       void *watcher)
+{
+	pool.before_reuse = before_reuse;
+	pool.watcher = watcher;
 }
 
 void profk_buffers_wait_for_saves(void)
@@ -102,10 +127,14 @@ static struct profk_buffer *open_buffer(void)
 
 	if (!buffer)
 		buffer = add_buffer();
-	if (!buffer)
+	if (!buffer && pool.oldest) {
+		profk_stream_note_overwrite();
 		buffer = unlink_first(&pool.oldest);
+	}
 	if (!buffer)
 		return NULL;
+	if (pool.before_reuse)
+		pool.before_reuse(buffer, pool.watcher);
 	STORE(buffer->sequence, 0);
 	STORE(buffer->used, sizeof(*buffer));
 	STORE(buffer->owner, 0);

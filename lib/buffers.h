@@ -17,6 +17,14 @@ void profk_buffers_reset(void);
 /* Under the lock, while no slow path commits. No fast path continues a buffer after this. */
 void profk_buffers_disown(void);
 
+/* Under the lock. No thread logs an event while `work` runs, and none loses one. */
+void profk_buffers_hold_still(void (*work)(void *argument), void *argument);
+
+/* Under the lock, as is the call before each buffer is overwritten. NULL ends the watch. */
+void profk_buffers_watch_reuse(void (*before_reuse)(const struct profk_buffer *buffer,
+						    void *watcher),
+			       void *watcher);
+
 /* Not under the lock. Returns when no thread is saving a stream's buffer. */
 void profk_buffers_wait_for_saves(void);
 

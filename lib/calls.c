@@ -8,6 +8,7 @@
 #include "repair.h"
 #include "settings.h"
 #include "sharing.h"
+#include "spans.h"
 #include "stack.h"
 #include "storage.h"
 #include "threads.h"
@@ -33,6 +34,7 @@ static void join_recording(void *argument)
 
 	profk_recording_autostart();
 	if (profk_process.generation && !thread_is_attached(&profk_local)) {
+		profk_local.ended_span = 0;
 		if (thread_has_chunk(&profk_local))
 			profk_rejoin_after_pause(joining->stack_pointer);
 		else
@@ -65,7 +67,7 @@ bool profk_position_for_event(struct position *at)
 static void open_fast_path(void)
 {
 	if (!LOAD(profk_process.threshold_ticks) && !profk_local.high_stack_size &&
-	    !profk_local.sharer_checks)
+	    !profk_local.sharer_checks && !profk_local.ended_span)
 		STORE(profk_local.fast_rseq, registered_rseq());
 }
 
@@ -96,10 +98,14 @@ static void record_exit(const struct call *call)
 	struct position at;
 
 	while (profk_position_for_event(&at)) {
-		if (profk_stack_pop_to(&at, profk_depth_after_exit(&at, call))) {
-			open_fast_path();
-			return;
-		}
+		const uint32_t depth = profk_depth_after_exit(&at, call);
+
+		if (exit_may_meet_spans(&at, depth))
+			profk_close_keeping_spans(&at, depth);
+		else if (!profk_stack_pop_to(&at, depth))
+			continue;
+		open_fast_path();
+		return;
 	}
 }
 

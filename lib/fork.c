@@ -6,9 +6,11 @@
 #include <sys/mman.h>
 
 #include "exclusive.h"
+#include "spans.h"
 #include "syscall.h"
 
 struct inherited_stack {
+	size_t bytes;
 	uint32_t depth;
 	struct profk_frame frames[];
 };
@@ -24,7 +26,7 @@ static void drop_copy(void)
 
 	profk_local.inherited = NULL;
 	if (copy)
-		raw_syscall(SYS_munmap, copy, bytes_for(copy->depth));
+		raw_syscall(SYS_munmap, copy, copy->bytes);
 }
 
 static void copy_stack(void *unused __attribute__((unused)))
@@ -42,8 +44,10 @@ static void copy_stack(void *unused __attribute__((unused)))
 		return;
 	drop_copy();
 	profk_local.inherited = (void *)address;
-	profk_local.inherited->depth = depth;
+	profk_local.inherited->bytes = bytes_for(depth);
 	memcpy(profk_local.inherited->frames, thread->frames, depth * sizeof(thread->frames[0]));
+	/* Their names stay behind, in this recording. */
+	profk_local.inherited->depth = profk_remove_spans(profk_local.inherited->frames, depth);
 }
 
 static void before_fork(void)

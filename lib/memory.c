@@ -10,7 +10,10 @@ static int map_memory(void *address, uint64_t offset __attribute__((unused)), ui
 	const long result = raw_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
 					MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
 
-	return result < 0 ? (int)result : 0;
+	if (result < 0)
+		return (int)result;
+	/* A fork then makes no hook copy a page. profk-dump save also finds the pages by this. */
+	return (int)raw_syscall(SYS_madvise, address, size, MADV_WIPEONFORK);
 }
 
 const struct backend profk_memory_backend = { .id = PROFK_BACKEND_MEMORY, .map = map_memory };

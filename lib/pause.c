@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "spans.h"
 #include "stack.h"
 #include "syscall.h"
 #include "threads.h"
@@ -110,22 +111,11 @@ static uint32_t count_open(const struct profk_frame *frames, uint32_t count, uin
 	return open;
 }
 
-/* A span may have been ended during the pause, which left no trace. */
-static uint32_t remove_spans(struct profk_frame *frames, uint32_t count)
-{
-	uint32_t kept = 0;
-
-	for (uint32_t i = 0; i < count; i++) {
-		if (frames[i].function >= PROFK_NAME_END)
-			frames[kept++] = frames[i];
-	}
-	return kept;
-}
-
 void profk_rejoin_after_pause(uintptr_t stack_pointer)
 {
 	struct profk_thread *thread = profk_local.thread;
-	const uint32_t calls = remove_spans(thread->frames, thread->paused_depth);
+	/* A span may have been ended during the pause, which left no trace. */
+	const uint32_t calls = profk_remove_spans(thread->frames, thread->paused_depth);
 	const uint32_t depth = count_open(thread->frames, calls, stack_pointer);
 	const uint64_t now = read_tsc();
 

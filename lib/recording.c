@@ -14,6 +14,7 @@
 #include "file.h"
 #include "fork.h"
 #include "identity.h"
+#include "labels.h"
 #include "notes.h"
 #include "objects.h"
 #include "objects_loader.h"
@@ -25,6 +26,7 @@
 #include "warn.h"
 
 #define DEFAULT_POOL_BYTES (64ULL << 20)
+#define MEMORY_STREAM_BYTES (1ULL << 30)
 #define DEFAULT_BUFFER_BYTES (256ULL << 10)
 #define MIN_BUFFERS_PER_CPU 4
 /* Under a size limit, buffers shrink so that the recording can have this many. */
@@ -59,8 +61,12 @@ static uint32_t choose_buffer_count(const struct options *options, uint32_t size
 	if (options->buffer_max)
 		return options->buffer_max;
 
-	const uint64_t wanted = MAX(DEFAULT_POOL_BYTES / size, MIN_BUFFERS_PER_CPU * count_cpus());
+	uint64_t wanted = MAX(DEFAULT_POOL_BYTES / size, MIN_BUFFERS_PER_CPU * count_cpus());
 
+	/* With no file to save them in, the pool must hold all of a stream's buffers. */
+	if (options->mode == PROFK_MODE_STREAM && options->backend == PROFK_BACKEND_MEMORY)
+		wanted = MIN(howmany(options->max_size ?: MEMORY_STREAM_BYTES, size),
+			     OPTIONS_MAX_BUFFERS);
 	return MIN(wanted, profk_storage_address_allowance() / size) ?: 1;
 }
 
@@ -143,6 +149,7 @@ static int open_recording(const struct options *options)
 	publish_chunk(&header->chunk, PROFK_CHUNK_HEADER, 1);
 
 	profk_notes_reset();
+	profk_labels_reset();
 	profk_threads_reset();
 	profk_buffers_reset();
 	profk_identity_note();

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "stack.h"
 
+#include "clock.h"
+
 static uint64_t entry_word(uint64_t function)
 {
 	return function << PROFK_EVENT_ADDRESS_SHIFT;
@@ -69,4 +71,16 @@ bool profk_stack_pop_to(struct position *at, uint32_t depth)
 			return false;
 	}
 	return true;
+}
+
+bool profk_stack_mark(struct position *at, uint32_t label)
+{
+	const struct change change = {
+		.item = LOG_RECORD,
+		.word = PROFK_RECORD_HEAD(PROFK_RECORD_MARK, 1, 2),
+		.payload = { read_tsc(), label },
+	};
+
+	profk_clock_renew_if_due(change.payload[0]);
+	return log_withheld_entries(at) && profk_append(at, &change);
 }

@@ -11,4 +11,7 @@ bool profk_stack_push(struct position *at, struct profk_frame *frame);
 /* Closes the calls above `depth`. */
 bool profk_stack_pop_to(struct position *at, uint32_t depth);
 
+/* Logs a mark, and with it every open call, however short it turns out. */
+bool profk_stack_mark(struct position *at, uint32_t label);
+
 #endif

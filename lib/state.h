@@ -49,6 +49,7 @@ struct local {
 	struct inherited_stack *inherited; /* see fork.h */
 	uint32_t sharer_checks; /* see sharing.h */
 	uint32_t own_tid;
+	uint32_t ended_span; /* 1 + the lowest depth at which a span waits to close, or 0 */
 	bool exclusive; /* the thread runs profk's own code, whose calls are not recorded */
 };
 

@@ -101,6 +101,16 @@ int profk_storage_open(const struct backend *backend, uint64_t pool_bytes)
 	return error;
 }
 
+struct extent profk_storage_extent(void)
+{
+	return (struct extent){
+		.size = storage.size,
+		.metadata_bytes = storage.metadata_used,
+		.pool = area.start + area.metadata_bytes,
+		.pool_bytes = storage.pool_used,
+	};
+}
+
 uint64_t profk_storage_limit(void)
 {
 	return MIN(profk_settings()->max_size ?: UINT64_MAX, resource_limit(RLIMIT_FSIZE));
@@ -146,6 +156,9 @@ void profk_storage_report(int error, const char *consequence)
 	if (error == -AT_MAX_SIZE)
 		profk_warn("the recording reached max_size: %s; raise max_size to keep more",
 			   consequence);
+	else if (storage.backend->id == PROFK_BACKEND_MEMORY)
+		profk_warn("cannot get more memory (%s): %s; lower buffer_max",
+			   strerrordesc_np(-error), consequence);
 	else
 		profk_warn("cannot write more in %s (%s): %s; %s", profk_settings()->output,
 			   strerrordesc_np(-error), consequence,

@@ -17,6 +17,16 @@ int profk_storage_open(const struct backend *backend, uint64_t pool_bytes);
 /* Turns the pages into zeros, for hooks that were interrupted while they read them. */
 void profk_storage_close(void);
 
+/* How far the recording has grown. Its metadata starts with its header. */
+struct extent {
+	uint64_t size;
+	uint64_t metadata_bytes;
+	const char *pool;
+	uint64_t pool_bytes;
+};
+
+struct extent profk_storage_extent(void);
+
 /* The most that max_size and RLIMIT_FSIZE let a recording take. */
 uint64_t profk_storage_limit(void);
 

@@ -5,6 +5,7 @@
 
 #include "file.h"
 #include "storage.h"
+#include "warn.h"
 
 static void go_on_as_ring(int error)
 {
@@ -16,11 +17,25 @@ static void go_on_as_ring(int error)
 	profk_storage_report(error, "the stream goes on as a ring, which keeps the newest events");
 }
 
+static bool keeps_all(const struct profk_header *header)
+{
+	return header->mode == PROFK_MODE_STREAM && !(header->flags & PROFK_STREAM_CAPPED);
+}
+
+void profk_stream_note_overwrite(void)
+{
+	if (!keeps_all(profk_process.header))
+		return;
+	__atomic_fetch_or(&profk_process.header->flags, PROFK_STREAM_CAPPED, __ATOMIC_RELAXED);
+	profk_warn(
+		"the stream has filled its memory: it goes on as a ring, which keeps the newest events; raise max_size or buffer_max to keep more");
+}
+
 bool profk_stream_begin_saving(struct saving *saving)
 {
 	const struct profk_header *header = profk_process.header;
 
-	if (header->mode != PROFK_MODE_STREAM || header->flags & PROFK_STREAM_CAPPED)
+	if (!keeps_all(header) || header->backend == PROFK_BACKEND_MEMORY)
 		return false;
 
 	const int error = profk_storage_claim_for_stream(header->buffer_size, &saving->offset);

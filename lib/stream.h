@@ -19,4 +19,7 @@ void profk_stream_save(struct saving *saving, const struct profk_buffer *buffer)
 /* Under the lock. Returns whether the copy is whole. */
 bool profk_stream_end_saving(const struct saving *saving);
 
+/* Under the lock. Only a stream in memory comes to reuse a buffer that it has not saved. */
+void profk_stream_note_overwrite(void);
+
 #endif

@@ -146,6 +146,11 @@ struct profk_note {
 /* Addresses in this range hold no code: they stand for a PROFK_NOTE_NAME. */
 #define PROFK_NAME_FIRST 0x1000
 #define PROFK_NAME_END 0x10000
+/*
+ * A name's address is even. With this bit, an entry takes up a span again that had to be closed
+ * because a call around it returned. Its time counts, but it is no new call.
+ */
+#define PROFK_NAME_CONTINUED 1
 
 /* ---- Threads and their shadow stacks ---- */
 
