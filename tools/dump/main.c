@@ -11,6 +11,7 @@ extern const struct command report_command;
 extern const struct command stacks_command;
 extern const struct command log_command;
 extern const struct command diff_command;
+extern const struct command save_command;
 
 static const struct command *const commands[] = {
 	&info_command, //
@@ -18,6 +19,7 @@ static const struct command *const commands[] = {
 	&stacks_command, //
 	&log_command, //
 	&diff_command, //
+	&save_command, //
 };
 
 static void print_help(FILE *file)

@@ -17,6 +17,10 @@ char *process_end_text(const struct recording *recording)
 {
 	const struct process_end *end = &recording->end;
 
+	if (end->kind == END_RUNNING && recording->header->flags & PROFK_SNAPSHOT)
+		return g_strdup("running when this snapshot was taken");
+	if (recording->header->stop_tsc && (end->kind == END_RUNNING || end->kind == END_UNKNOWN))
+		return g_strdup("running when it stopped this recording");
 	switch (end->kind) {
 	case END_RUNNING:
 		return g_strdup("running");
@@ -43,6 +47,10 @@ json_t *process_end_json(const struct recording *recording)
 	if (end->kind == END_EXIT || end->kind == END_SIGNAL)
 		json_object_set_new(object, end->kind == END_EXIT ? "code" : "signal",
 				    json_integer(end->code));
+	if (recording->header->stop_tsc)
+		json_object_set_new(
+			object, recording->header->flags & PROFK_SNAPSHOT ? "snapshot" : "stopped",
+			json_true());
 	return object;
 }
 

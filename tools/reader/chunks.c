@@ -133,6 +133,8 @@ void read_thread_chunk(struct snapshot *snapshot, const struct chunk *chunk)
 		}
 		g_free(stack.frames);
 	}
+	if (snapshot->header.flags & PROFK_SNAPSHOT)
+		drop_torn_frames(&stack);
 	g_array_append_val(snapshot->stacks, stack);
 }
 

@@ -70,6 +70,8 @@ static struct resolution look_up(struct names *names, uint64_t address, uint64_t
 	if (address > PROFK_UNKNOWN_FUNCTION)
 		return address_space_resolve(names->space, address, tsc);
 
+	address &= ~(uint64_t)PROFK_NAME_CONTINUED;
+
 	const char *label = g_hash_table_lookup(names->labels, &address);
 
 	return (struct resolution){ label ? symbols_label(names->symbols, label) : names->unknown,

@@ -25,6 +25,13 @@ static struct played_thread *played(const struct strand *strand)
 	return strand->data == &unselected ? NULL : strand->data;
 }
 
+static uint32_t entry_flags(uint64_t address)
+{
+	return G_UNLIKELY(address < PROFK_NAME_END) && (address & PROFK_NAME_CONTINUED) ?
+		       CALL_ENTRY_UNSEEN :
+		       0;
+}
+
 static void enter_call(struct player *player, struct call_stack *stack,
 		       const struct function *function, uint64_t tsc, uint32_t flags)
 {
@@ -186,7 +193,8 @@ static void play_events(struct player *player, struct call_stack *stack,
 				names_resolve(names, word_address(*word), tsc);
 
 			visitor.enter(context, &stack->thread,
-				      call_stack_push(stack, function, ns, 0));
+				      call_stack_push(stack, function, ns,
+						      entry_flags(word_address(*word))));
 		} else if (G_LIKELY(stack->depth)) {
 			visitor.exit(context, &stack->thread, &stack->thread.calls[--stack->depth],
 				     ns);
@@ -218,7 +226,7 @@ static void skim_events(struct player *player, struct call_stack *stack,
 
 		enter_call(player, stack,
 			   names_resolve(player->names, frame.address, frame.entry_tsc),
-			   frame.entry_tsc, 0);
+			   frame.entry_tsc, entry_flags(frame.address));
 	}
 }
 
@@ -299,7 +307,7 @@ static void enter_unlogged_calls(struct player *player, struct played_thread *th
 		thread->last_tsc = MAX(thread->last_tsc, frame->entry_tsc);
 		enter_call(player, &thread->stack,
 			   names_resolve(player->names, frame->address, frame->entry_tsc),
-			   thread->last_tsc, 0);
+			   thread->last_tsc, entry_flags(frame->address));
 	}
 }
 

@@ -83,6 +83,17 @@ static struct process_end find_end(const struct snapshot *snapshot)
 	return end;
 }
 
+/* The process outlived the recording. A snapshot tells of the moment when it was taken. */
+static void end_at_stop(struct recording *recording, bool alive)
+{
+	const struct profk_header *header = recording->header;
+	uint64_t last_event = last_event_tsc(recording->snapshot);
+
+	if (recording->end.kind == END_UNKNOWN && (alive || header->flags & PROFK_SNAPSHOT))
+		recording->end.kind = END_RUNNING;
+	recording->end.tsc = MAX(header->stop_tsc, last_event);
+}
+
 struct recording *recording_open(struct source *source, const char *directory, GError **error)
 {
 	struct profk_header header;
@@ -93,7 +104,8 @@ struct recording *recording_open(struct source *source, const char *directory, G
 	}
 
 	struct recording *recording = g_new0(struct recording, 1);
-	bool running = process_is_running(&header, source);
+	bool alive = process_is_running(&header, source);
+	bool running = alive && !header.stop_tsc;
 
 	/* It may have ended just now. */
 	if (!running)
@@ -110,6 +122,8 @@ struct recording *recording_open(struct source *source, const char *directory, G
 	recording->command =
 		join_command(snapshot_find_note(recording->snapshot, PROFK_NOTE_COMMAND));
 	recording->end = find_end(recording->snapshot);
+	if (header.stop_tsc)
+		end_at_stop(recording, alive);
 	recording->timebase = timebase_of(&header);
 	return recording;
 }
@@ -127,7 +141,8 @@ struct snapshot *recording_snapshot(const struct recording *recording)
 {
 	struct profk_header header;
 
-	if (recording->end.kind == END_RUNNING && header_read(recording->source, &header, NULL))
+	if (recording->end.kind == END_RUNNING && recording->snapshot->running &&
+	    header_read(recording->source, &header, NULL))
 		return snapshot_take(recording->source, &header, SNAPSHOT_OF_RUNNING);
 	if (recording->snapshot->running)
 		return snapshot_take(recording->source, recording->header, SNAPSHOT_OF_DEAD);

@@ -68,7 +68,7 @@ void runs_order(GPtrArray *recordings)
 		struct recording *earlier = g_hash_table_lookup(latest_of_pid, key);
 
 		if (earlier && is_same_process(earlier, recording) &&
-		    !is_same_image(earlier, recording) &&
+		    !is_same_image(earlier, recording) && !earlier->header->stop_tsc &&
 		    (earlier->end.kind == END_RUNNING || earlier->end.kind == END_UNKNOWN))
 			earlier->end = (struct process_end){ END_EXEC, 0,
 							     recording->header->first_clock.tsc };
