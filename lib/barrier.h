@@ -4,14 +4,19 @@
 #define PROFK_BARRIER_H
 
 #include <linux/membarrier.h>
-#include <sys/rseq.h>
 
+#include "state.h"
 #include "syscall.h"
+
+static inline bool uses_sections(void)
+{
+	return __rseq_size && !LOAD(profk_process.locked_only);
+}
 
 /* Takes milliseconds the first time, if there are other threads. Returns 0 or a negative errno. */
 static inline int prepare_to_restart_sections(void)
 {
-	if (!__rseq_size)
+	if (!uses_sections())
 		return 0;
 	return (int)raw_syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ);
 }
@@ -19,7 +24,7 @@ static inline int prepare_to_restart_sections(void)
 /* After this, no rseq section commits unless it has seen the stores before it. */
 static inline int restart_all_sections(void)
 {
-	if (!__rseq_size)
+	if (!uses_sections())
 		return 0;
 	return prepare_to_restart_sections() ?:
 		       (int)raw_syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);

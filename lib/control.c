@@ -87,6 +87,9 @@ static int start(void *options)
 		return -EALREADY;
 	if (LOAD(profk_process.visitors))
 		return -EBUSY;
+	/* Where seccomp refuses the barrier, only threads that take the lock can be stopped. */
+	if (!can_restart_all_sections())
+		STORE(profk_process.locked_only, true);
 	return profk_settings_change(options) ?: profk_recording_start();
 }
 

@@ -136,8 +136,8 @@ static int open_recording(const struct options *options)
 	if (!header)
 		return error;
 	/* CPUs that outnumber the buffers take them from each other, which needs the barrier. */
-	STORE(profk_process.locked_only,
-	      header->buffer_max <= count_cpus() && !can_restart_all_sections());
+	if (header->buffer_max <= count_cpus() && !can_restart_all_sections())
+		STORE(profk_process.locked_only, true);
 	profk_identity_fill(header);
 	header->flags = profk_clock_flags();
 	if (last_recording_pid && last_recording_pid != header->pid)
@@ -204,6 +204,7 @@ void profk_recording_pause(void)
 	profk_inherited_drop();
 	if (!profk_process.header)
 		return;
+	__atomic_fetch_or(&profk_process.header->flags, PROFK_PAUSED, __ATOMIC_RELAXED);
 	/* No other thread can join this generation, which ends before the lock is released. */
 	STORE(profk_process.generation, ++last_generation);
 	profk_close_calls_for_pause();

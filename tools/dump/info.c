@@ -125,6 +125,8 @@ static void print_events(FILE *file, const struct recording *recording)
 	print_field(file, "events", "%s kept, %s overwritten, %s lost",
 		    count_text(recording->tally.events).text,
 		    count_text(recording->overwritten).text, count_text(header->lost_events).text);
+	if (header->flags & PROFK_PAUSED)
+		print_field(file, "paused", "at least once; that time counts for no call");
 	if (coverage)
 		print_field(file, "coverage", "%s", coverage);
 }

@@ -218,6 +218,7 @@ struct merge *merge_new(const struct snapshot *snapshot, struct pass *pass)
 		g_queue_push_tail(&lane_of(merge, buffer_at(merge, i))->waiting,
 				  GUINT_TO_POINTER(i));
 	pass->first_tsc = snapshot->header.first_clock.tsc;
+	pass->has_pauses = snapshot->header.flags & PROFK_PAUSED;
 	pass->tsc_limit = pass->first_tsc + MAX_SPAN_TICKS;
 	open_due_buffers(merge);
 	return merge;

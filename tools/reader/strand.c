@@ -119,11 +119,15 @@ static void note_gap(struct strand *strand, const struct profk_sync *sync)
 }
 
 static void check_continuity(const struct strand *strand, const struct profk_sync *sync,
-			     struct tally *tally)
+			     struct pass *pass)
 {
+	struct tally *tally = &pass->tally;
+	bool resumes = pass->has_pauses && !strand->depth;
+
 	if (sync->tsc < strand->recorded_tsc)
 		tally->skew_ticks = MAX(tally->skew_ticks, strand->recorded_tsc - sync->tsc);
-	tally->contradictions += sync->depth != strand->depth && !strand->stretch_is_due;
+	tally->contradictions +=
+		sync->depth != strand->depth && !strand->stretch_is_due && !resumes;
 }
 
 static void begin_segment(struct strand *strand, const struct profk_sync *sync, struct pass *pass)
@@ -140,7 +144,7 @@ static void begin_segment(struct strand *strand, const struct profk_sync *sync, 
 	if (!strand->begun)
 		strand->last_tsc = pass->first_tsc;
 	else if (sync->event_number == strand->event_number)
-		check_continuity(strand, sync, &pass->tally);
+		check_continuity(strand, sync, pass);
 	if (!strand->begun || sync->event_number != strand->event_number ||
 	    sync->depth != strand->depth)
 		note_gap(strand, sync);

@@ -58,6 +58,7 @@ struct pass {
 	/* The segments that end in a void event. Once they are known, no event has to wait. */
 	GHashTable *voids;
 	bool voids_are_known;
+	bool has_pauses;
 	struct tally tally;
 };
 

@@ -18,16 +18,15 @@ struct target {
 static char *read_entry(const struct target *target, const char *name)
 {
 	g_autofree char *path = g_build_filename(target->directory, name, NULL);
-	char *text = NULL;
+	g_autofree char *text = NULL;
 
-	g_file_get_contents(path, &text, NULL, NULL);
-	return text;
+	return g_strdup(g_file_get_contents(path, &text, NULL, NULL) ? text : "");
 }
 
 static uint32_t find_own_pid(const struct target *target)
 {
 	g_autofree char *status = read_entry(target, "status");
-	char *line = status ? strstr(status, "\nNStgid:\t") : NULL;
+	char *line = strstr(status, "\nNStgid:\t");
 
 	if (!line)
 		return target->pid;

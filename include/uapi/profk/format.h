@@ -59,6 +59,7 @@ enum profk_header_flag {
 	PROFK_STREAM_CAPPED = 1 << 4, /* the stream stopped growing, and went on as a ring */
 	PROFK_FORKED = 1 << 5, /* the image began with a fork, not an exec */
 	PROFK_SNAPSHOT = 1 << 6, /* a copy of a recording, made at stop_tsc */
+	PROFK_PAUSED = 1 << 8, /* at least once: a thread's depth may rise from 0 with no events */
 };
 
 /* What the process itself could say of its end. A kernel chunk knows better. */
