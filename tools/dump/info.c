@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "session.h"
+#include "tools/artifacts/missing.h"
 #include "tools/output/destination.h"
 #include "tools/output/process.h"
 #include "tools/output/text.h"
@@ -8,7 +9,7 @@
 
 #define COLUMNS                                                                                    \
 	"pid host command backend mode events overwritten lost end parent_pid rank file start_ns " \
-	"duration_ns covered_ns threshold_ns rseq clock warnings damage"
+	"duration_ns covered_ns threshold_ns rseq clock warnings damage missing_objects"
 
 static const char *mode_name(const struct profk_header *header)
 {
@@ -71,6 +72,7 @@ static void add_row(struct table *table, const struct recording *recording)
 	table_json(table, clock_json(recording));
 	table_json(table, json_of_texts(findings_of_writer(recording)));
 	table_json(table, json_of_texts(findings_of_damage(recording)));
+	table_json(table, missing_objects_json(recording));
 }
 
 G_GNUC_PRINTF(3, 4) static void print_field(FILE *file, const char *name, const char *format, ...)
@@ -147,6 +149,7 @@ static void print_process(FILE *file, const struct recording *recording)
 		    flags & PROFK_TSC_NONSTOP ? ", nonstop" : "");
 	print_fields(file, "warning", findings_of_clock(recording));
 	print_fields(file, "warning", findings_of_writer(recording));
+	print_fields(file, "warning", missing_objects_sentences(recording));
 	print_fields(file, "damaged", findings_of_damage(recording));
 }
 

@@ -12,6 +12,9 @@ extern const struct command stacks_command;
 extern const struct command log_command;
 extern const struct command diff_command;
 extern const struct command save_command;
+extern const struct command artifacts_command;
+extern const struct command pack_command;
+extern const struct command unpack_command;
 
 static const struct command *const commands[] = {
 	&info_command, //
@@ -20,6 +23,9 @@ static const struct command *const commands[] = {
 	&log_command, //
 	&diff_command, //
 	&save_command, //
+	&artifacts_command, //
+	&pack_command, //
+	&unpack_command, //
 };
 
 static void print_help(FILE *file)
@@ -30,7 +36,7 @@ static void print_help(FILE *file)
 	      file);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		fprintf(file, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nDIR is profk.data by default. One recording, or - for standard input, serves too.\n"
+	fputs("\nDIR is profk.data by default. A recording, a pack, or - for standard input serves too.\n"
 	      "'profk-dump COMMAND --help' lists a command's options, and 'profk-dump --version'\n"
 	      "shows the version. See profk-dump(1).\n",
 	      file);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "runs.h"
+#include "tools/pack/unpacked.h"
 
 static void add_unreadable(struct input *input, GError *error)
 {
@@ -57,6 +58,25 @@ static bool add_directory(struct input *input, const char *path, GError **error)
 	return false;
 }
 
+/* Of a damaged pack, all that came before the damage is read. */
+static bool add_pack(struct input *input, struct source *pack, GError **error)
+{
+	g_autoptr(GError) fault = NULL;
+	const char *directory = unpack_temporarily(pack, &fault);
+
+	if (fault)
+		g_prefix_error(&fault, "%s: ", source_name(pack));
+	source_free(pack);
+	if (!directory) {
+		g_propagate_error(error, g_steal_pointer(&fault));
+		return false;
+	}
+	if (fault)
+		add_unreadable(input, g_steal_pointer(&fault));
+	add_directory(input, directory, NULL);
+	return true;
+}
+
 static bool add_file(struct input *input, const char *path, GError **error)
 {
 	bool standard_input = g_str_equal(path, "-");
@@ -65,6 +85,8 @@ static bool add_file(struct input *input, const char *path, GError **error)
 									dup(STDIN_FILENO), error) :
 						 source_from_path(path, error);
 
+	if (source && is_pack(source))
+		return add_pack(input, source, error);
 	if (source)
 		input_add(input, source, directory);
 	return source;

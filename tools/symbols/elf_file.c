@@ -84,9 +84,11 @@ bool elf_file_matches(const char *path, const struct object *object)
 		return true;
 	if (note->flags & PROFK_OBJECT_HASHED)
 		return content_matches(path, note);
+	/* A pack keeps no times, but its copy was checked when it was packed. */
 	return !stat(path, &status) && (__u64)status.st_size == note->file_size &&
-	       status.st_mtim.tv_sec * 1000000000ULL + status.st_mtim.tv_nsec ==
-		       note->file_mtime_ns;
+	       (status.st_mtim.tv_sec * 1000000000ULL + status.st_mtim.tv_nsec ==
+			note->file_mtime_ns ||
+		g_str_has_suffix(path, object->copy));
 }
 
 bool elf_file_has_section(const char *path, const char *name)

@@ -18,15 +18,17 @@ static void derive_names(struct object *object)
 
 	object->name = slash ? slash + 1 : object->path;
 	object->build_id = build_id_text(note->build_id, note->build_id_size);
-	object->key = g_strdup(note->build_id_size ? object->build_id : hash);
-	if (!*object->key) {
-		object->identity = g_strdup_printf("%llu %llu %s", note->file_size,
-						   note->file_mtime_ns, object->path);
-		return;
+	if (note->build_id_size || *hash) {
+		object->key = g_strdup(note->build_id_size ? object->build_id : hash);
+	} else {
+		g_autofree char *facts = g_strdup_printf("%llu %llu %s", note->file_size,
+							 note->file_mtime_ns, object->path);
+
+		object->key = g_compute_checksum_for_string(G_CHECKSUM_SHA1, facts, -1);
 	}
 	object->copy = g_strconcat(PROFK_ARTIFACTS "/", object->key, "/" PROFK_ARTIFACT_OBJECT,
 				   variant ? "-" : NULL, hash, NULL);
-	object->identity = g_strdup(object->copy);
+	object->debug = g_build_filename(PROFK_ARTIFACTS, object->key, PROFK_ARTIFACT_DEBUG, NULL);
 }
 
 struct object *object_parse(const void *payload, size_t size)
@@ -53,7 +55,7 @@ void object_free(struct object *object)
 	g_free(object->build_id);
 	g_free(object->key);
 	g_free(object->copy);
-	g_free(object->identity);
+	g_free(object->debug);
 	g_free(object->note);
 	g_free(object);
 }

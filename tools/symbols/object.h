@@ -10,9 +10,11 @@ struct object {
 	char *path;
 	const char *name; /* the last part of `path` */
 	char *build_id; /* hex, or "" */
-	char *key; /* the build-id, else the content hash, else "" */
-	char *copy; /* where a copy belongs, from the recording's directory; NULL without a key */
-	char *identity; /* equal for objects of the same build */
+	char *key; /* the build-id, else the content hash, else a hash of path, size and time */
+	/* Where these belong, from the recording's directory. Objects with one `copy` are one
+	 * build. */
+	char *copy;
+	char *debug;
 	struct profk_object_note *note;
 };
 

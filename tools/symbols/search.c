@@ -65,10 +65,9 @@ static GPtrArray *candidates(const struct whereabouts *where, gboolean with_sear
 	void *text;
 
 	g_hash_table_iter_init(&each, where->directories);
-	while (object->copy && g_hash_table_iter_next(&each, &text, NULL)) {
+	while (g_hash_table_iter_next(&each, &text, NULL)) {
 		g_ptr_array_add(paths, g_build_filename(text, object->copy, NULL));
-		g_ptr_array_add(paths, g_build_filename(text, PROFK_ARTIFACTS, object->key,
-							PROFK_ARTIFACT_DEBUG, NULL));
+		g_ptr_array_add(paths, g_build_filename(text, object->debug, NULL));
 	}
 	g_hash_table_iter_init(&each, where->paths);
 	while (g_hash_table_iter_next(&each, &text, NULL))
@@ -116,19 +115,23 @@ static int find_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Ad
 	return dwfl_standard_find_debuginfo(handle, data, name, base, NULL, NULL, 0, path);
 }
 
-/* Without a build-id, only the name and checksum in .gnu_debuglink lead to the debug file. */
-static GPtrArray *debuglink_neighbours(const struct whereabouts *where, const char *link)
+/* libdw checks the build-id or, without one, the checksum in .gnu_debuglink. */
+static int follow_debuglink(Dwfl_Module *handle, void **data, const char *link, GElf_Word checksum,
+			    char **path)
 {
-	GPtrArray *paths = candidates(where, link && !*where->object->build_id);
+	const struct whereabouts *where = *data;
+	g_autoptr(GPtrArray) neighbours = candidates(where, !*where->object->build_id);
+	int fd = -1;
 
-	for (guint i = paths->len; i--;) {
-		if (!g_path_is_absolute(paths->pdata[i])) {
-			g_autofree char *relative = paths->pdata[i];
+	for (guint i = 0; fd < 0 && i < neighbours->len; i++) {
+		g_autofree char *neighbour = g_canonicalize_filename(neighbours->pdata[i], NULL);
+		gboolean packed = g_str_has_suffix(neighbour, where->object->copy);
 
-			paths->pdata[i] = g_canonicalize_filename(relative, NULL);
-		}
+		fd = dwfl_standard_find_debuginfo(handle, data, NULL, 0, neighbour,
+						  packed ? PROFK_ARTIFACT_DEBUG : link, checksum,
+						  path);
 	}
-	return paths;
+	return fd;
 }
 
 static int find_debuginfo(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
@@ -145,12 +148,8 @@ static int find_debuginfo(Dwfl_Module *handle, void **data, const char *name, Dw
 						    path);
 	if (*where->object->build_id)
 		fd = open_candidate(where, ".debug_info", path);
-
-	g_autoptr(GPtrArray) neighbours = debuglink_neighbours(where, link);
-
-	for (guint i = 0; fd < 0 && i < neighbours->len && (link || *where->object->build_id); i++)
-		fd = dwfl_standard_find_debuginfo(handle, data, name, base, neighbours->pdata[i],
-						  link, checksum, path);
+	if (fd < 0 && (link || *where->object->build_id))
+		fd = follow_debuglink(handle, data, link, checksum, path);
 	if (fd < 0 && *where->object->build_id)
 		fd = open_candidate(where, ".symtab", path);
 	return fd;
@@ -180,6 +179,18 @@ struct module *module_open(struct whereabouts *where)
 		return module;
 	module_close(module);
 	return NULL;
+}
+
+void module_files(const struct module *module, char **main_file, char **debug_file)
+{
+	const char *main_name, *debug_name;
+	Dwarf_Addr bias;
+
+	/* libdw looks for the debug file only when it needs it. */
+	dwfl_module_getdwarf(module->handle, &bias);
+	dwfl_module_info(module->handle, NULL, NULL, NULL, NULL, NULL, &main_name, &debug_name);
+	*main_file = g_strdup(main_name);
+	*debug_file = g_strdup(debug_name);
 }
 
 void module_close(struct module *module)

@@ -32,4 +32,7 @@ struct module {
 struct module *module_open(struct whereabouts *where);
 void module_close(struct module *module);
 
+/* Sets the paths of its two files, to be freed. Either may be NULL. */
+void module_files(const struct module *module, char **main_file, char **debug_file);
+
 #endif

@@ -18,6 +18,7 @@ struct build {
 	struct module *module;
 	GHashTable *unnamed; /* address -> function */
 	bool sought;
+	bool used; /* some function lies in it */
 };
 
 struct entry {
@@ -29,7 +30,7 @@ struct entry {
 struct symbols {
 	GMutex lock;
 	struct search *search;
-	GHashTable *builds; /* by identity */
+	GHashTable *builds; /* by the path of the copy */
 	GHashTable *labels;
 	GHashTable *strays;
 	GPtrArray *entries;
@@ -87,7 +88,7 @@ struct build *symbols_add_build(struct symbols *symbols, struct object *object,
 				const char *directory)
 {
 	HOLD_LOCK(symbols);
-	struct build *build = g_hash_table_lookup(symbols->builds, object->identity);
+	struct build *build = g_hash_table_lookup(symbols->builds, object->copy);
 
 	if (!build) {
 		build = g_new0(struct build, 1);
@@ -99,7 +100,7 @@ struct build *symbols_add_build(struct symbols *symbols, struct object *object,
 			.paths = g_hash_table_new(g_str_hash, g_str_equal),
 		};
 		build->unnamed = g_hash_table_new(NULL, NULL);
-		g_hash_table_insert(symbols->builds, object->identity, build);
+		g_hash_table_insert(symbols->builds, object->copy, build);
 	}
 	g_hash_table_add(build->where.paths,
 			 g_string_chunk_insert_const(symbols->texts, object->path));
@@ -129,6 +130,8 @@ static struct function *add_function(struct symbols *symbols, struct build *buil
 	struct entry *entry = g_new(struct entry, 1);
 	const char *kept = g_string_chunk_insert(symbols->texts, name);
 
+	if (build)
+		build->used = true;
 	entry->build = build;
 	entry->symbol = symbol;
 	entry->function = (struct function){
@@ -268,6 +271,22 @@ const char *symbols_source(struct symbols *symbols, const struct function *funct
 		source_find(entry->build->module, entry->build->table, symbol);
 	*line = symbol ? symbol->line : 0;
 	return symbol ? symbol->file : NULL;
+}
+
+void symbols_each_file(struct symbols *symbols, file_visitor *visit, void *context)
+{
+	HOLD_LOCK(symbols);
+	g_autoptr(GList) builds = g_hash_table_get_values(symbols->builds);
+
+	for (const GList *each = builds; each; each = each->next) {
+		struct build *build = each->data;
+		g_autofree char *main_file = NULL, *debug_file = NULL;
+
+		if (!build->used || !build->table || !module_of(symbols, build))
+			continue;
+		module_files(build->module, &main_file, &debug_file);
+		visit(context, build->object, main_file, debug_file);
+	}
 }
 
 const char *const *symbols_problems(struct symbols *symbols)

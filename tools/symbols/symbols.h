@@ -32,6 +32,12 @@ const struct function *symbols_label(struct symbols *symbols, const char *text);
 /* For each object that lacked names so far, a sentence with cause and remedy. Ends with NULL. */
 const char *const *symbols_problems(struct symbols *symbols);
 
+/* Visits the files that gave names so far. The second is NULL unless it is a file of its own. */
+struct object;
+typedef void file_visitor(void *context, const struct object *object, const char *main_file,
+			  const char *debug_file);
+void symbols_each_file(struct symbols *symbols, file_visitor *visit, void *context);
+
 /* `directory` holds the recording, and so its preserved objects. It may be NULL. */
 struct address_space *address_space_new(struct symbols *symbols, const char *directory);
 void address_space_free(struct address_space *space);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes a pack to a stream, whose errors are the caller's to check. */
+#ifndef PROFK_PACK_WRITER_H
+#define PROFK_PACK_WRITER_H
+
+#include <stdio.h>
+
+#include "tools/reader/source.h"
+
+struct pack_writer;
+
+struct pack_writer *pack_writer_new(FILE *out);
+/* `events` says that the file is a recording. It affects only how well it compresses. */
+void pack_writer_begin_file(struct pack_writer *writer, const char *name, bool events);
+void pack_writer_append(struct pack_writer *writer, const void *data, size_t size);
+/* What cannot be read becomes zeros, and the result is then false. */
+bool pack_writer_append_source(struct pack_writer *writer, struct source *source, uint64_t offset,
+			       uint64_t size);
+/* Ends the pack, and frees the writer. */
+void pack_writer_finish(struct pack_writer *writer);
+
+#endif
