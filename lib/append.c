@@ -69,6 +69,10 @@ static void prepare_thread(struct commit *commit, const struct position *at,
 	commit->count_base = at->events;
 	commit->logged_slot = &at->thread->logged_depth[events % 2];
 	commit->logged_depth = at->logged_depth + change->logged_step;
+	if (change->link_slot) {
+		commit->logged_slot = change->link_slot;
+		commit->logged_depth = change->link;
+	}
 	commit->frame = change->frame;
 	commit->frame_slot =
 		change->frame && slot < at->capacity ? &at->thread->frames[slot] : NULL;
@@ -145,7 +149,7 @@ static void try_commit(struct attempt *attempt)
 	uint32_t lost = 0;
 
 	prepare_thread(&commit, at, attempt->change);
-	if (attempt->change->item != LOG_NOTHING) {
+	if (attempt->change->item != LOG_NOTHING && !LOAD(profk_process.paths)) {
 		struct profk_buffer *buffer = LOAD(profk_process.lanes[attempt->lane]);
 
 		if (buffer && buffer_has_room(buffer, LOAD(buffer->used))) {
@@ -168,7 +172,7 @@ static void try_commit(struct attempt *attempt)
 	at->events += events_in(attempt->change);
 	at->token = commit.new_token;
 	at->state = commit.new_state;
-	at->logged_depth = commit.logged_depth;
+	at->logged_depth += attempt->change->logged_step;
 	attempt->committed = true;
 }
 

@@ -31,6 +31,9 @@ struct change {
 	uint32_t frame_below; /* or replaces the frame that many places down */
 	int depth_step;
 	int logged_step;
+	/* Under mode=profile, where nothing is logged. */
+	uint32_t *link_slot; /* takes `link`, unless NULL */
+	uint32_t link;
 };
 
 static inline uint32_t position_depth(const struct position *at)

@@ -110,7 +110,8 @@ static struct profk_buffer *add_buffer(void)
 	if (pool.count == profk_process.header->buffer_max)
 		return NULL;
 
-	struct profk_buffer *buffer = profk_storage_add_buffer(size);
+	/* Without a first buffer, nothing at all is kept. */
+	struct profk_buffer *buffer = profk_storage_add_buffer(size, !pool.count);
 
 	if (!buffer)
 		return NULL;

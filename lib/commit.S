@@ -96,6 +96,30 @@ profk_commit:
 	RSEQ_DESCRIPTOR .Lcommit_section, .Lcommit_start, .Lcommit_end, .Lcommit_failed
 
 /*
+ *	if the generation has not passed: commit *total += amount
+ */
+	.globl	profk_add
+	.hidden	profk_add
+	.type	profk_add, @function
+profk_add:
+	.cfi_startproc
+	lea	.Ladd_section(%rip), %rax
+	mov	%rax, RSEQ_CS(rseq)
+.Ladd_start:
+	cmp	profk_process + PROCESS_GENERATION(%rip), %rsi
+	jne	.Ladd_end
+	add	%rcx, (%rdx)
+.Ladd_end:
+	mov	$1, %eax
+	ret
+	RSEQ_ABORT_LABEL .Ladd_failed
+	xor	%eax, %eax
+	ret
+	.cfi_endproc
+	.size	profk_add, . - profk_add
+	RSEQ_DESCRIPTOR .Ladd_section, .Ladd_start, .Ladd_end, .Ladd_failed
+
+/*
  *	if this is not that CPU: return false
  *	commit *lane = NULL
  */

@@ -16,7 +16,7 @@ struct commit {
 	uint64_t old_state;
 	uint64_t new_state;
 	uint64_t count_base;
-	uint32_t *logged_slot; /* takes logged_depth */
+	uint32_t *logged_slot; /* takes logged_depth, or under mode=profile a link */
 	struct profk_frame *frame_slot; /* takes *frame, unless NULL */
 	const struct profk_frame *frame;
 
@@ -36,6 +36,9 @@ struct commit {
 
 /* Returns whether it committed. An area that the kernel does not know serves under the lock. */
 bool profk_commit(struct rseq *rseq, const struct commit *commit);
+
+/* Adds to a total, unless the generation has passed. Returns false if aborted before either. */
+bool profk_add(struct rseq *rseq, uint64_t generation, __u64 *total, uint64_t amount);
 
 /* Empties a lane from its own CPU, after which nobody is writing its buffer. False if moved. */
 bool profk_empty_lane(struct rseq *rseq, struct profk_buffer **lane, uint32_t cpu);

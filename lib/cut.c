@@ -41,6 +41,11 @@ static void note_instant(void *argument)
 	cut->metadata->flags |= PROFK_SNAPSHOT;
 	if (!cut->metadata->stop_tsc)
 		cut->metadata->stop_tsc = read_tsc();
+	/* Totals change in place, so they are copied now, and not later as buffers are. */
+	if (profk_process.paths) {
+		memcpy(cut->rescued, cut->extent.pool, cut->extent.pool_bytes);
+		return;
+	}
 	for (uint32_t i = 0; i < cut->buffer_count; i++) {
 		const struct profk_buffer *buffer = cut_buffer_in_pool(cut, i);
 		const uint32_t used = LOAD(buffer->used);

@@ -2,10 +2,8 @@
 /*
  * The hooks that instrumented code calls. Each handles the common case in one rseq section:
  *
- *	buffer = lanes[cpu]
- *	if buffer does not end with this thread's latest event: slow path
+ *	find the thread, and where its events go
  *	if the top frame is not the caller (entry), or not this call (exit): slow path
- *	if the stack or the buffer is full, or the last event is long ago: slow path
  *	store the event, and for an entry the frame
  *	commit thread->state
  *
@@ -14,7 +12,6 @@
 #include "layout.h"
 #include "rseq.inc"
 
-#define buffer %r8
 #define thread %r9
 #define state %r10
 #define depth %r10d
@@ -23,30 +20,19 @@
 /* How far the fast path looks for a function's return address. */
 #define SHORT_SEARCH_BYTES 256
 
-/* Leaves the TLS offset in `thread`. The section must begin straight after. */
-.macro ARM descriptor, slow
+/* Leaves the TLS offset in `thread`, and the rseq area in %rax. The section must begin here. */
+.macro ARM hook, way
+	RSEQ_DESCRIPTOR .L\hook\()_\way\()_section, .L\hook\()_\way\()_start, .L\hook\()_\way\()_end, .L\hook\()_slow
 	mov	profk_local@gottpoff(%rip), thread
 	mov	%fs:LOCAL_FAST_RSEQ(thread), %rax
 	test	%rax, %rax
-	jz	\slow
-	lea	\descriptor(%rip), %rdx
+	jz	.L\hook\()_slow
+	lea	.L\hook\()_\way\()_section(%rip), %rdx
 	mov	%rdx, RSEQ_CS(%rax)
 .endm
 
-/* Sets `buffer`, `thread`, `state` and `top`. \full is the jump for a depth without a frame. */
-.macro LOCATE full, slow
-	movslq	RSEQ_CPU_ID(%rax), %rax
-	lea	profk_process + PROCESS_LANES(%rip), buffer
-	mov	(buffer, %rax, 8), buffer
-	test	buffer, buffer
-	jz	\slow
-	mov	%fs:LOCAL_TOKEN(thread), %rax
-	cmp	BUFFER_OWNER(buffer), %rax
-	jne	\slow
-	mov	%fs:LOCAL_THREAD(thread), thread
-	mov	THREAD_STATE(thread), state
-	cmp	BUFFER_OWNER_STATE(buffer), state
-	jne	\slow
+/* Sets `top`. \full is the jump for a depth without a frame. */
+.macro FIND_TOP full, slow
 	cmp	THREAD_CAPACITY(thread), depth
 	\full	\slow
 	mov	depth, %eax
@@ -54,36 +40,20 @@
 	lea	THREAD_FLOOR(thread, %rax), top
 .endm
 
-/* Stores the event of the function in %rcx, and commits. */
-.macro APPEND is_entry, slow
-	shl	$EVENT_ADDRESS_SHIFT, %rcx
-	.if \is_entry
-	add	.Lentry_step(%rip), state
-	.else
-	add	.Lexit_step(%rip), state
-	or	$EVENT_EXIT, %rcx
-	.endif
+.macro READ_TSC
 	rdtsc
 	shl	$32, %rdx
 	or	%rdx, %rax
-	mov	%rax, %rdx
-	sub	BUFFER_LAST_TSC(buffer), %rdx
-	cmp	$EVENT_MAX_TICKS, %rdx
-	ja	\slow
-	or	%rdx, %rcx
-	mov	BUFFER_USED(buffer), %edx
-	cmp	BUFFER_LAST_SLOT(buffer), %edx
-	ja	\slow
-	mov	state, BUFFER_OWNER_STATE(buffer)
-	mov	%rcx, (buffer, %rdx)
-	mov	%rax, BUFFER_LAST_TSC(buffer)
-	.if \is_entry
-	mov	%rax, FRAME_SIZE + FRAME_ENTRY_TSC(top)
-	.endif
-	add	$8, %edx
-	mov	%edx, BUFFER_USED(buffer)
-	mov	state, THREAD_STATE(thread)
 .endm
+
+/*
+ * Each hook exists twice, for two ways to store a call. Each way has these macros:
+ *	LOCATE_way full, hook		sets `thread`, `state` and `top`
+ *	ENTRY_way hook, EXIT_way hook	store the event of the function in %rcx, commit, and end
+ *					the section with the label .L<hook>_<way>_end
+ */
+#include "events.inc"
+#include "totals.inc"
 
 .macro BEGIN_HOOK name
 	.globl	\name
@@ -99,7 +69,8 @@
 
 /* ---- -finstrument-functions: ordinary calls, with the function in %rdi and its caller in %rsi ---- */
 
-.macro CYG_SLOW_PATH handler
+.macro CYG_SLOW_PATH hook, handler
+	RSEQ_ABORT_LABEL .L\hook\()_slow
 	cmpl	$0, profk_process + PROCESS_OFF(%rip)
 	jne	1f
 	mov	%rsp, %rdx
@@ -107,16 +78,16 @@
 1:	ret
 .endm
 
-	.cfi_startproc
-	.balign	64
-.Lenter_start:
+/* Comes first, to lie within the section and yet out of the common case's way. */
+.macro CYG_ENTRY_INDIRECT way
+.Lenter_\way\()_start:
 	/* Not a direct call from the top frame. That frame is still open in three cases. */
-.Lenter_indirect:
+.Lenter_indirect_\way:
 	test	depth, depth
-	jz	.Lenter_push
+	jz	.Lenter_push_\way
 	cmp	%rsp, %rax
 	jb	.Lenter_slow
-	je	.Lenter_inlined
+	je	.Lenter_inlined_\way
 	/* The return address lies below it: a callback, or a call with stack arguments. */
 	lea	SHORT_SEARCH_BYTES(%rsp), %rdx
 	cmp	%rdx, %rax
@@ -132,15 +103,15 @@
 	mov	%rax, %rdx
 	sub	%rsp, %rdx
 	cmp	$NEARBY_STACK_BYTES, %rdx
-	ja	.Lenter_push
+	ja	.Lenter_push_\way
 	mov	FRAME_CALLER(top), %edx
 	cmp	(%rax), %edx
-	je	.Lenter_push
+	je	.Lenter_push_\way
 	cmp	FRAME_CALLER - FRAME_SIZE(top), %edx
-	je	.Lenter_push
+	je	.Lenter_push_\way
 	jmp	.Lenter_slow
 	/* Or this function was inlined into it, and is not open there already. */
-.Lenter_inlined:
+.Lenter_inlined_\way:
 	cmp	FRAME_CALLER(top), %esi
 	jne	.Lenter_slow
 	mov	(%rsp), %rax
@@ -154,42 +125,35 @@
 	sub	$FRAME_SIZE, %rdx
 	cmp	FRAME_STACK_POINTER(%rdx), %rsp
 	je	1b
-	jmp	.Lenter_push
+	jmp	.Lenter_push_\way
+.endm
 
-	.balign	64
-BEGIN_HOOK __cyg_profile_func_enter
-	ARM	.Lenter_section, .Lenter_slow
-	LOCATE	jae, .Lenter_slow
+.macro CYG_ENTRY way
+	ARM	enter, \way
+	LOCATE_\way jae, enter
 	/* A direct call put its return address where the caller's own hook call had. */
 	mov	FRAME_STACK_POINTER(top), %rax
 	lea	-1(%rax), %rdx
 	sub	%rsp, %rdx
 	cmp	$NEARBY_STACK_BYTES, %rdx
-	jae	.Lenter_indirect
+	jae	.Lenter_indirect_\way
 	cmp	(%rax), %rsi
-	jne	.Lenter_indirect
-.Lenter_push:
+	jne	.Lenter_indirect_\way
+.Lenter_push_\way:
 	mov	(%rsp), %eax
 	mov	%rdi, FRAME_SIZE + FRAME_FUNCTION(top)
 	mov	%rsp, FRAME_SIZE + FRAME_STACK_POINTER(top)
 	mov	%esi, FRAME_SIZE + FRAME_CALLER(top)
 	mov	%eax, FRAME_SIZE + FRAME_HOOK_SITE(top)
 	mov	%rdi, %rcx
-	APPEND	1, .Lenter_slow
-.Lenter_end:
+	ENTRY_\way enter
 	ret
-	RSEQ_ABORT_LABEL .Lenter_slow
-	CYG_SLOW_PATH profk_cyg_entry
-	.cfi_endproc
-	.size	__cyg_profile_func_enter, . - __cyg_profile_func_enter
-	RSEQ_DESCRIPTOR .Lenter_section, .Lenter_start, .Lenter_end, .Lenter_slow
+.endm
 
-	.balign	64
-BEGIN_HOOK __cyg_profile_func_exit
-	.cfi_startproc
-	ARM	.Lexit_section, .Lexit_slow
-.Lexit_start:
-	LOCATE	ja, .Lexit_slow
+.macro CYG_EXIT way
+	ARM	exit, \way
+.Lexit_\way\()_start:
+	LOCATE_\way ja, exit
 	cmp	FRAME_FUNCTION(top), %rdi
 	jne	.Lexit_slow
 	cmp	FRAME_STACK_POINTER(top), %rsp
@@ -200,14 +164,31 @@ BEGIN_HOOK __cyg_profile_func_exit
 	cmp	FRAME_STACK_POINTER - FRAME_SIZE(top), %rsp
 	ja	.Lexit_slow
 1:	mov	%rdi, %rcx
-	APPEND	0, .Lexit_slow
-.Lexit_end:
+	EXIT_\way exit
 	ret
-	RSEQ_ABORT_LABEL .Lexit_slow
-	CYG_SLOW_PATH profk_cyg_exit
+.endm
+
+	.cfi_startproc
+	CYG_ENTRY_INDIRECT events
+	.balign	64
+BEGIN_HOOK __cyg_profile_func_enter
+	CYG_ENTRY events
+	CYG_ENTRY_INDIRECT totals
+.Lenter_totals:
+	CYG_ENTRY totals
+	CYG_SLOW_PATH enter, profk_cyg_entry
+	.cfi_endproc
+	.size	__cyg_profile_func_enter, . - __cyg_profile_func_enter
+
+	.balign	64
+	.cfi_startproc
+BEGIN_HOOK __cyg_profile_func_exit
+	CYG_EXIT events
+.Lexit_totals:
+	CYG_EXIT totals
+	CYG_SLOW_PATH exit, profk_cyg_exit
 	.cfi_endproc
 	.size	__cyg_profile_func_exit, . - __cyg_profile_func_exit
-	RSEQ_DESCRIPTOR .Lexit_section, .Lexit_start, .Lexit_end, .Lexit_slow
 
 /*
  * ---- gcc's -pg -mfentry -minstrument-return=call ----
@@ -240,9 +221,10 @@ BEGIN_HOOK __cyg_profile_func_exit
 .endm
 
 /* The handler uses general registers only. */
-.macro FENTRY_SLOW_PATH handler, done
+.macro FENTRY_SLOW_PATH hook, handler
+	RSEQ_ABORT_LABEL .L\hook\()_slow
 	cmpl	$0, profk_process + PROCESS_OFF(%rip)
-	jne	\done
+	jne	.L\hook\()_events_end
 	mov	%rbp, -SAVED_BYTES - 8(%rsp)
 	.cfi_offset %rbp, -SAVED_BYTES - 16
 	mov	%rsp, %rbp
@@ -260,16 +242,13 @@ BEGIN_HOOK __cyg_profile_func_exit
 	.cfi_def_cfa_register %rsp
 	mov	-SAVED_BYTES - 8(%rsp), %rbp
 	.cfi_restore %rbp
-	jmp	\done
+	jmp	.L\hook\()_events_end
 .endm
 
-	.balign	64
-BEGIN_HOOK __fentry__
-	.cfi_startproc
-	SAVE_IN_RED_ZONE
-	ARM	.Lfentry_section, .Lfentry_slow
-.Lfentry_start:
-	LOCATE	jae, .Lfentry_slow
+.macro FENTRY way
+	ARM	fentry, \way
+.Lfentry_\way\()_start:
+	LOCATE_\way jae, fentry
 	/* The top frame is open if it lies above this one, and its return address is in place. */
 	lea	8(%rsp), %rcx
 	mov	FRAME_STACK_POINTER(top), %rax
@@ -286,39 +265,48 @@ BEGIN_HOOK __fentry__
 	mov	%rax, FRAME_SIZE + FRAME_CALLER(top) /* and hook_site = 0 */
 	mov	(%rsp), %rcx
 	mov	%rcx, FRAME_SIZE + FRAME_FUNCTION(top)
-	APPEND	1, .Lfentry_slow
-.Lfentry_end:
+	ENTRY_\way fentry
 	RESTORE_AND_RETURN
-	RSEQ_ABORT_LABEL .Lfentry_slow
-	FENTRY_SLOW_PATH profk_fentry_entry, .Lfentry_end
-	.cfi_endproc
-	.size	__fentry__, . - __fentry__
-	RSEQ_DESCRIPTOR .Lfentry_section, .Lfentry_start, .Lfentry_end, .Lfentry_slow
+.endm
 
-	.balign	64
-	.globl	profk_return_hook /* for stub/return.S */
-	.type	profk_return_hook, @function
-profk_return_hook:
-BEGIN_HOOK __return__
-	.cfi_startproc
-	SAVE_IN_RED_ZONE
-	ARM	.Lreturn_section, .Lreturn_slow
-.Lreturn_start:
-	LOCATE	ja, .Lreturn_slow
+.macro RETURN way
+	ARM	return, \way
+.Lreturn_\way\()_start:
+	LOCATE_\way ja, return
 	lea	8(%rsp), %rax
 	cmp	FRAME_STACK_POINTER(top), %rax
 	jne	.Lreturn_slow
 	cmpl	$0, FRAME_HOOK_SITE(top)
 	jne	.Lreturn_slow
 	mov	FRAME_FUNCTION(top), %rcx
-	APPEND	0, .Lreturn_slow
-.Lreturn_end:
+	EXIT_\way return
 	RESTORE_AND_RETURN
-	RSEQ_ABORT_LABEL .Lreturn_slow
-	FENTRY_SLOW_PATH profk_fentry_exit, .Lreturn_end
+.endm
+
+	.balign	64
+	.cfi_startproc
+BEGIN_HOOK __fentry__
+	SAVE_IN_RED_ZONE
+	FENTRY	events
+.Lfentry_totals:
+	FENTRY	totals
+	FENTRY_SLOW_PATH fentry, profk_fentry_entry
+	.cfi_endproc
+	.size	__fentry__, . - __fentry__
+
+	.balign	64
+	.cfi_startproc
+	.globl	profk_return_hook /* for stub/return.S */
+	.type	profk_return_hook, @function
+profk_return_hook:
+BEGIN_HOOK __return__
+	SAVE_IN_RED_ZONE
+	RETURN	events
+.Lreturn_totals:
+	RETURN	totals
+	FENTRY_SLOW_PATH return, profk_fentry_exit
 	.cfi_endproc
 	.size	__return__, . - __return__
-	RSEQ_DESCRIPTOR .Lreturn_section, .Lreturn_start, .Lreturn_end, .Lreturn_slow
 
 #ifdef PROFK_STATIC
 .Lreturn_at_once:

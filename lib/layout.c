@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "commit.h"
+#include "paths.h"
 #include "state.h"
 
 #define CHECK(type, field, offset) _Static_assert(offsetof(struct type, field) == (offset), #offset)
@@ -14,9 +15,11 @@ CHECK(rseq, rseq_cs, RSEQ_CS);
 CHECK(local, fast_rseq, LOCAL_FAST_RSEQ);
 CHECK(local, token, LOCAL_TOKEN);
 CHECK(local, thread, LOCAL_THREAD);
+CHECK(local, generation, LOCAL_GENERATION);
 
 CHECK(process, generation, PROCESS_GENERATION);
 CHECK(process, off, PROCESS_OFF);
+CHECK(process, paths, PROCESS_PATHS);
 CHECK(process, lanes, PROCESS_LANES);
 
 CHECK(profk_thread, state, THREAD_STATE);
@@ -39,6 +42,15 @@ CHECK(profk_buffer, last_slot, BUFFER_LAST_SLOT);
 CHECK(profk_buffer, owner, BUFFER_OWNER);
 CHECK(profk_buffer, owner_state, BUFFER_OWNER_STATE);
 CHECK(profk_buffer, last_tsc, BUFFER_LAST_TSC);
+
+CHECK(profk_path, function, PATH_FUNCTION);
+CHECK(profk_path, parent, PATH_PARENT);
+CHECK(profk_path, flags, PATH_PARENT + 4);
+CHECK(profk_path, calls, PATH_CALLS);
+CHECK(profk_path, ticks, PATH_TICKS);
+CHECK(profk_path, next, PATH_NEXT);
+_Static_assert(sizeof(struct profk_path) == 1 << PATH_SHIFT, "PATH_SHIFT");
+_Static_assert(sizeof(struct profk_paths) == 1 << PATH_SHIFT, "a chunk's head takes one id");
 
 _Static_assert(EVENT_ADDRESS_SHIFT == PROFK_EVENT_ADDRESS_SHIFT, "EVENT_ADDRESS_SHIFT");
 _Static_assert(EVENT_EXIT == PROFK_EVENT_EXIT, "EVENT_EXIT");

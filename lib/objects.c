@@ -9,6 +9,7 @@
 #include "notes.h"
 #include "objects_heap.h"
 #include "output.h"
+#include "paths.h"
 #include "preserve.h"
 #include "recording.h"
 #include "settings.h"
@@ -123,6 +124,7 @@ void profk_object_remove(struct object *object)
 
 	if (written)
 		STORE(written->unload_tsc, read_tsc());
+	profk_paths_forget(object->note->start, object->note->end);
 	*(object->previous ? &object->previous->next : &first) = object->next;
 	*(object->next ? &object->next->previous : &last) = object->previous;
 	if (first_unsettled == object)
@@ -224,8 +226,7 @@ static void take_next_job(void *argument)
 
 	if (job->object)
 		finish_job(job);
-	for (object = is_recording() ? first_unclaimed : NULL; object;
-	     object = object->next) {
+	for (object = is_recording() ? first_unclaimed : NULL; object; object = object->next) {
 		if (object->note->copy_status == PROFK_COPY_PENDING && !object->claimed)
 			break;
 	}

@@ -9,6 +9,7 @@
 #include "stack.h"
 #include "syscall.h"
 #include "threads.h"
+#include "totals.h"
 
 /* A call whose locals take more than this is not looked for. */
 #define MAX_LOCALS_BYTES (1 << 20)
@@ -124,5 +125,6 @@ void profk_rejoin_after_pause(uintptr_t stack_pointer)
 	thread->logged_depth[0] = depth;
 	thread->logged_depth[1] = depth;
 	STORE(thread->state, (thread->state & ~(uint64_t)UINT32_MAX) | depth);
+	profk_totals_link_frames(thread);
 	profk_thread_take_over(thread);
 }

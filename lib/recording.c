@@ -18,6 +18,7 @@
 #include "notes.h"
 #include "objects.h"
 #include "objects_loader.h"
+#include "paths.h"
 #include "pause.h"
 #include "settings.h"
 #include "storage.h"
@@ -93,7 +94,11 @@ static struct profk_header *create_header(const struct options *options, int *er
 	if (!backend)
 		return NULL;
 
-	*error = profk_storage_open(backend, (uint64_t)buffer_size * buffer_max);
+	const bool has_paths = options->mode == PROFK_MODE_PROFILE;
+
+	*error = profk_storage_open(
+		backend, (uint64_t)buffer_size * buffer_max +
+				 (has_paths ? roundup(PATHS_EXTRA_BYTES, buffer_size) : 0));
 
 	struct profk_header *header = *error ? NULL : profk_storage_add_metadata(1);
 
@@ -111,7 +116,7 @@ static struct profk_header *create_header(const struct options *options, int *er
 	header->mode = options->mode;
 	header->buffer_size = buffer_size;
 	header->buffer_max = buffer_max;
-	header->threshold_ns = options->threshold_ns;
+	header->threshold_ns = has_paths ? 0 : options->threshold_ns;
 	return header;
 }
 
@@ -152,6 +157,7 @@ static int open_recording(const struct options *options)
 	profk_labels_reset();
 	profk_threads_reset();
 	profk_buffers_reset();
+	profk_paths_reset();
 	profk_identity_note();
 	profk_loader_list();
 	profk_objects_note_all();
@@ -237,6 +243,7 @@ void profk_recording_release(void)
 {
 	STORE(profk_process.header, NULL);
 	STORE(profk_process.threshold_ticks, 0);
+	STORE(profk_process.paths, NULL);
 	profk_process.first_generation = 0;
 	profk_storage_close();
 	profk_file_close();

@@ -87,6 +87,8 @@ static int append_pool(struct snapshot *snapshot)
 	uint32_t oldest = 0;
 	int error = 0;
 
+	if (snapshot->cut.metadata->mode == PROFK_MODE_PROFILE)
+		return append(snapshot->cut.rescued, snapshot->cut.extent.pool_bytes, snapshot);
 	for (uint32_t i = 1; i < count; i++) {
 		if (buffers[i].sequence < buffers[oldest].sequence)
 			oldest = i;

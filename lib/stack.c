@@ -2,6 +2,7 @@
 #include "stack.h"
 
 #include "clock.h"
+#include "totals.h"
 
 static uint64_t entry_word(uint64_t function)
 {
@@ -30,6 +31,8 @@ bool profk_stack_push(struct position *at, struct profk_frame *frame)
 {
 	struct change change = { .item = LOG_NOTHING, .frame = frame, .depth_step = 1 };
 
+	if (LOAD(profk_process.paths))
+		return profk_totals_push(at, frame);
 	/* A call without a frame cannot be timed later, so it is always kept. */
 	if (!LOAD(profk_process.threshold_ticks) || position_depth(at) >= at->capacity) {
 		if (!log_withheld_entries(at))
@@ -67,7 +70,7 @@ static bool pop(struct position *at)
 bool profk_stack_pop_to(struct position *at, uint32_t depth)
 {
 	while (position_depth(at) > depth) {
-		if (!pop(at))
+		if (!(LOAD(profk_process.paths) ? profk_totals_pop(at) : pop(at)))
 			return false;
 	}
 	return true;
@@ -81,6 +84,10 @@ bool profk_stack_mark(struct position *at, uint32_t label)
 		.payload = { read_tsc(), label },
 	};
 
+	if (LOAD(profk_process.paths)) {
+		profk_totals_count(at, label);
+		return true;
+	}
 	profk_clock_renew_if_due(change.payload[0]);
 	return log_withheld_entries(at) && profk_append(at, &change);
 }

@@ -25,7 +25,7 @@ struct process {
 	uint64_t threshold_ticks;
 	uint32_t shared; /* see sharing.h */
 	uint32_t locked_only; /* no thread uses rseq */
-	uint32_t reserved[2];
+	struct profk_path *paths; /* by id, under mode=profile; else NULL */
 	struct profk_buffer *no_lanes[2]; /* stay NULL: an unregistered rseq reads CPU -1 or -2 */
 	struct profk_buffer *lanes[MAX_CPUS + 1];
 	uint64_t first_generation; /* of the recording, which gets a new one at each resume */

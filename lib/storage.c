@@ -203,18 +203,19 @@ void *profk_storage_add_metadata(uint32_t pages)
 	return address;
 }
 
-void *profk_storage_add_buffer(uint32_t size)
+void *profk_storage_add_buffer(uint32_t size, bool essential)
 {
 	char *address = area.start + area.metadata_bytes + storage.pool_used;
-	/* The first buffer may go into the reserve: without one, nothing at all is kept. */
-	const int no_room = storage.pool_used ? check_room_for_events(size, 0) : 0;
+	const int no_room = essential ? 0 : check_room_for_events(size, 0);
 	const int error = no_room ?: add_pages(address, size);
 
-	if (error && !storage.pool_used) {
+	if (error && essential) {
 		STORE(storage.failed_at, read_tsc());
 		profk_storage_report(error, "events are lost, and counted");
 	} else if (error && error != -AT_MAX_SIZE) {
-		profk_storage_report(error, "the ring keeps fewer events");
+		profk_storage_report(error, profk_process.paths ?
+						    "new call paths count by function only" :
+						    "the ring keeps fewer events");
 	}
 	if (error)
 		return NULL;

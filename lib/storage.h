@@ -35,7 +35,7 @@ uint64_t profk_storage_address_allowance(void);
 
 /* Each returns zeroed pages, to be filled and published, or NULL after telling the user why. */
 void *profk_storage_add_metadata(uint32_t pages);
-void *profk_storage_add_buffer(uint32_t size);
+void *profk_storage_add_buffer(uint32_t size, bool essential); /* then past max_size if need be */
 
 /* Takes a range of the file that is not mapped, and leaves room for the ring that may follow. */
 int profk_storage_claim_for_stream(uint32_t size, uint64_t *offset);

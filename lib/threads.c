@@ -7,8 +7,10 @@
 
 #include "exclusive.h"
 #include "fork.h"
+#include "paths.h"
 #include "storage.h"
 #include "syscall.h"
+#include "totals.h"
 
 /* Chunks of 1, 8, 64 and 512 pages. */
 #define SIZE_CLASSES 4
@@ -32,8 +34,10 @@ static uint32_t pages_of(uint32_t size_class)
 
 static uint32_t capacity_of(uint32_t size_class)
 {
-	return (pages_of(size_class) * PROFK_PAGE_SIZE - sizeof(struct profk_thread)) /
-	       sizeof(struct profk_frame);
+	const uint32_t link_size = profk_process.paths ? sizeof(uint32_t) : 0;
+
+	return (pages_of(size_class) * PROFK_PAGE_SIZE - sizeof(struct profk_thread) - link_size) /
+	       (sizeof(struct profk_frame) + link_size);
 }
 
 static uint32_t class_for(uint32_t frames)
@@ -144,6 +148,12 @@ void profk_thread_attach(void)
 	thread->state = depth;
 	thread->logged_depth[0] = depth;
 	profk_inherited_take(thread->frames);
+	if (profk_process.paths) {
+		uint32_t *root = links_of(thread, thread->capacity);
+
+		*root = profk_path_add_root(*root, thread->serial, thread->tid);
+		profk_totals_link_frames(thread);
+	}
 	move_in(thread, PROFK_THREAD_LIVE);
 
 	if (!registered_rseq())
@@ -173,8 +183,17 @@ static void move_to_larger_chunk(void *moved)
 	memcpy(thread->name, old->name, sizeof(old->name));
 	memcpy(thread->logged_depth, old->logged_depth, sizeof(old->logged_depth));
 	memcpy(thread->frames, old->frames, old->capacity * sizeof(old->frames[0]));
+
+	uint32_t *links = links_of(thread, thread->capacity);
+	uint32_t *old_links = links_of(old, old->capacity);
+	const uint32_t spare_root = profk_process.paths ? links[0] : 0;
+
+	if (profk_process.paths)
+		memcpy(links, old_links, (old->capacity + 1) * sizeof(links[0]));
 	move_in(thread, old->status);
 	STORE(old->status, PROFK_THREAD_FREE);
+	if (profk_process.paths)
+		old_links[0] = spare_root;
 	*(bool *)moved = true;
 }
 

@@ -33,7 +33,7 @@ static int visit_pool(const struct extent *extent, uint32_t buffer_size,
 	for (uint64_t at = 0; at < extent->pool_bytes && !result; at += buffer_size) {
 		const struct profk_buffer *buffer = (const void *)(extent->pool + at);
 
-		if (buffer->sequence)
+		if (buffer->chunk.type == PROFK_CHUNK_PATHS || buffer->sequence)
 			result = visit(buffer, buffer_size, arg);
 	}
 	return result;

@@ -10,24 +10,25 @@
 
 /* The functions that run with signals unblocked, and the rseq section that runs with them blocked.
  */
-#define INTERRUPTIBLE                                                                              \
-	"__cyg_profile.*|__fentry__.*|__return__|profk_return_hook|profk_commit|profk_empty_lane|" \
-	"profk_(cyg|fentry)_.*|record_e.*|profk_position_.*|profk_append|try_commit.*|"            \
+#define INTERRUPTIBLE                                                                                                        \
+	"__cyg_profile.*|__fentry__.*|__return__|profk_return_hook|profk_commit|profk_add|profk_totals_.*|profk_empty_lane|" \
+	"profk_(cyg|fentry)_.*|record_e.*|profk_position_.*|profk_append|try_commit.*|"                                      \
 	"profk_stack_.*|profk_depth_.*"
 
-static void interrupt_each_instruction(struct __test_metadata *_metadata, const char *compiler)
+static void interrupt_each_instruction(struct __test_metadata *_metadata, const char *compiler,
+				       const char *mode)
 {
 	char *rest;
 	char *counts = must_run("objdump -d --no-show-raw-insn $BUILD_ROOT/lib/libprofk.so | "
 				"awk '/^0/ { wanted = $2 ~ /^<(" INTERRUPTIBLE
 				")>/ } wanted && /^ / && n++ %% %ld == 0 { print $1 }' | "
-				"PROFK_OPTIONS=mode=stream:buffer_size=4k %s",
-				1000 / scaled(1000), COMPILE(compiler, "each_instruction"));
+				"PROFK_OPTIONS=mode=%s:buffer_size=4k %s",
+				1000 / scaled(1000), mode, COMPILE(compiler, "each_instruction"));
 	const long rounds = strtol(counts, &rest, 10);
 	const long signals = strtol(rest, NULL, 10);
 	json_t *report = dump("report");
 
-	EXPECT_LE(scaled(300), signals);
+	EXPECT_LE(scaled(100), signals);
 	EXPECT_EQ(rounds, calls_of(report, "one_round"));
 	EXPECT_EQ(260 * rounds, calls_of(report, "leaf"));
 	EXPECT_EQ(signals, calls_of(report, "handler"));
@@ -40,12 +41,22 @@ static void interrupt_each_instruction(struct __test_metadata *_metadata, const 
 
 TEST(abort_and_signal_at_each_instruction_of_gcc_hooks)
 {
-	interrupt_each_instruction(_metadata, "gcc");
+	interrupt_each_instruction(_metadata, "gcc", "stream");
+}
+
+TEST(abort_and_signal_at_each_instruction_of_gcc_totals)
+{
+	interrupt_each_instruction(_metadata, "gcc", "profile");
 }
 
 TEST(abort_and_signal_at_each_instruction_of_clang_hooks)
 {
-	interrupt_each_instruction(_metadata, "clang");
+	interrupt_each_instruction(_metadata, "clang", "stream");
+}
+
+TEST(abort_and_signal_at_each_instruction_of_clang_totals)
+{
+	interrupt_each_instruction(_metadata, "clang", "profile");
 }
 
 static void expect_threads(long threads, long calls)

@@ -9,12 +9,13 @@ TEST(every_register_survives)
 {
 	const char *settings[] = {
 		SMALL_STREAM,
+		"PROFK_OPTIONS=mode=profile",
 		SMALL_STREAM ":no_such_option=1",
 		SMALL_STREAM " GLIBC_TUNABLES=glibc.pthread.rseq=0",
 	};
 	const char *program = compile("profk-cc gcc -O2 -I.. hooks/programs/registers.c");
 
-	for (int i = 0; i < 3; i++) {
+	for (int i = 0; i < 4; i++) {
 		must_run("rm -rf profk.data; %s %s", settings[i], program);
 		EXPECT_EQ(10000, calls_of(dump("report"), "probe"));
 	}
@@ -48,7 +49,8 @@ TEST_F(each, allocator_resolvers_constructors_and_destructors)
 /* Vector registers are saved only under the lock, so nothing outside it may touch them. */
 TEST(the_slow_path_uses_no_vector_register_and_no_libc)
 {
-	const char *objects = "$BUILD_ROOT/obj/shared/lib/{calls,repair,stack,append,buffers}.o";
+	const char *objects =
+		"$BUILD_ROOT/obj/shared/lib/{calls,repair,stack,append,buffers,totals}.o";
 
 	EXPECT_NE(NULL, strstr(must_run("objdump -d %s", objects), "<profk_append>:"));
 	EXPECT_STREQ("", run("objdump -d %s | grep -E '%%([xyz]?mm|st)'", objects).out);

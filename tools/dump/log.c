@@ -107,6 +107,7 @@ static int run(const struct arguments *arguments)
 	struct session *session = session_open(arguments);
 	struct log log = { .session = session };
 
+	session_require_events(session, "a log");
 	for (guint i = 0; i < session->recordings->len; i++)
 		log.has_ranks |= ((struct recording *)session->recordings->pdata[i])->rank != NULL;
 	chronicle_read(&(struct chronicle_request){ session->recordings, session->symbols,

@@ -10,6 +10,7 @@
 #include "tools/reader/findings.h"
 #include "tools/reader/inputs.h"
 #include "tools/reader/merge.h"
+#include "tools/reader/paths.h"
 #include "tools/reader/runs.h"
 
 #define MAX_PROCESSES_MENTIONED 8
@@ -52,6 +53,17 @@ static double fraction_read(void *context)
 	return (double)(merge_bytes_read() - session->bytes_read_before) / (double)(8 * words);
 }
 
+void session_require_events(const struct session *session, const char *purpose)
+{
+	for (guint i = 0; i < session->recordings->len; i++) {
+		const struct recording *recording = session->recordings->pdata[i];
+
+		if (recording_has_paths(recording))
+			fail("%s was recorded with mode=profile, which keeps totals and no events; for %s, record with mode=ring or mode=stream",
+			     source_name(recording->source), purpose);
+	}
+}
+
 struct session *session_open(const struct arguments *arguments)
 {
 	struct session *session = g_new0(struct session, 1);
@@ -69,6 +81,8 @@ struct session *session_open(const struct arguments *arguments)
 		if (selection_has_process(&arguments->selection, all->pdata[i]))
 			g_ptr_array_add(session->recordings, all->pdata[i]);
 	}
+	if (selection_needs_times(&arguments->selection))
+		session_require_events(session, "a selection by time or duration");
 	session->symbols = symbols_new((const char *const *)arguments->symbol_directories);
 	session->bytes_read_before = merge_bytes_read();
 	progress_start(fraction_read, session);
@@ -118,6 +132,11 @@ static char *loss_notice(const struct recording *recording)
 	return labelled(recording, recording->header->lost_events ? loss : NULL);
 }
 
+static char *overflow_notice(const struct recording *recording)
+{
+	return labelled(recording, paths_overflowed(recording) ? PATHS_OVERFLOW_TEXT : NULL);
+}
+
 static void tell(const struct session *session, char *(*notice)(const struct recording *))
 {
 	unsigned int count = 0;
@@ -158,6 +177,7 @@ void session_close(struct session *session, bool found)
 	if (!session->shows_findings) {
 		tell(session, damage_notice);
 		tell(session, loss_notice);
+		tell(session, overflow_notice);
 	}
 	if (!session->shows_coverage)
 		tell(session, coverage_notice);

@@ -19,6 +19,9 @@ struct session {
 /* Fails the command if an input cannot be read. Shows progress from here on. */
 struct session *session_open(const struct arguments *arguments);
 
+/* Fails the command if a recording has totals only. `purpose` is what needs the events. */
+void session_require_events(const struct session *session, const char *purpose);
+
 /* Opens the output. If that is the terminal, progress stops. */
 FILE *session_open_output(struct session *session);
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "profiler.h"
 
+#include "path_totals.h"
 #include "tools/reader/parallel.h"
+#include "tools/reader/paths.h"
 
 #define CHAINS 128
 #define NESTED UINT32_MAX
@@ -216,6 +218,11 @@ struct profile *profile_build(const struct profile_request *request, GPtrArray *
 
 		profile_merge(profile, part);
 		profile_free(part);
+	}
+	for (guint i = 0; i < recordings->len; i++) {
+		if (recording_has_paths(recordings->pdata[i]))
+			profile_add_paths(profile, request, recordings->pdata[i], symbols,
+					  selection);
 	}
 	total_roots(profile);
 	return profile;

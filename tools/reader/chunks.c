@@ -71,13 +71,26 @@ static void read_frames(struct snapshot *snapshot, const struct chunk *chunk,
 			       count * sizeof(*block)))
 			break;
 		for (uint32_t i = 0; i < count && block[i].function; i++) {
-			struct shadow_frame frame = { block[i].function, block[i].entry_tsc };
+			struct shadow_frame frame = { block[i].function, block[i].entry_tsc, 0 };
 
 			g_array_append_val(frames, frame);
 		}
 	}
 	stack->frame_count = frames->len;
 	stack->frames = (struct shadow_frame *)g_array_free(frames, false);
+}
+
+static void read_links(struct snapshot *snapshot, const struct chunk *chunk,
+		       struct shadow_stack *stack)
+{
+	g_autofree uint32_t *links = g_new(uint32_t, stack->frame_count + 1);
+	uint64_t offset =
+		sizeof(struct profk_thread) + stack->capacity * sizeof(struct profk_frame);
+
+	if (!read_part(snapshot, chunk, offset, links, (stack->frame_count + 1) * sizeof(*links)))
+		return;
+	for (uint32_t i = 0; i < stack->frame_count; i++)
+		stack->frames[i].link = links[i + 1];
 }
 
 static struct shadow_stack describe_thread(const struct snapshot *snapshot,
@@ -124,6 +137,8 @@ void read_thread_chunk(struct snapshot *snapshot, const struct chunk *chunk)
 			return;
 		stack = describe_thread(snapshot, &before);
 		read_frames(snapshot, chunk, &stack);
+		if (snapshot->header.mode == PROFK_MODE_PROFILE)
+			read_links(snapshot, chunk, &stack);
 		if (!snapshot->running || !read_part(snapshot, chunk, 0, &after, sizeof(after)) ||
 		    (after.state == before.state && after.serial == before.serial))
 			break;

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "paths.h"
+
 /* The clocks of a pair are read one after another, and the thread may be preempted in between. */
 #define MIN_SUSPEND_NS 1000000000
 /* A TSC is not ordered with the instructions around it. */
@@ -30,8 +32,7 @@ char **findings_of_damage(const struct recording *recording)
 	if (recording->tally.damaged_buffers)
 		add(findings, "%" PRIu64 " of its buffers cannot be read to the end",
 		    recording->tally.damaged_buffers);
-	if (recording->overwritten && !recording->whole_from_tsc &&
-	    recording->header->mode != PROFK_MODE_PROFILE)
+	if (recording->overwritten && !recording->whole_from_tsc)
 		add(findings, "%" PRIu64 " of its events are missing, as if it were truncated",
 		    recording->overwritten);
 	if (recording->tally.contradictions)
@@ -79,6 +80,8 @@ char **findings_of_writer(const struct recording *recording)
 	}
 	if (header->flags & PROFK_STREAM_CAPPED)
 		add(findings, "the stream stopped growing, and went on as a ring");
+	if (paths_overflowed(recording))
+		g_strv_builder_add(findings, PATHS_OVERFLOW_TEXT);
 	if (header->lost_events)
 		add(findings, "%llu events were lost for want of space%s%s", header->lost_events,
 		    header->storage_errno ? ": " : "",

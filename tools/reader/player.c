@@ -213,7 +213,7 @@ static void skim_events(struct player *player, struct call_stack *stack,
 	for (const uint64_t *word = run->words + run->count; word-- > run->words;) {
 		above_low += 2 * word_is_exit(*word) - 1;
 		if (G_UNLIKELY(above_low < 0)) {
-			struct shadow_frame frame = { word_address(*word), tsc };
+			struct shadow_frame frame = { word_address(*word), tsc, 0 };
 
 			g_array_append_val(left_open, frame);
 			above_low = 0;

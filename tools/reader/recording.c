@@ -164,6 +164,10 @@ void recording_set_tally(struct recording *recording, const struct snapshot *sna
 	recording->tally = *tally;
 	recording->whole_from_tsc = snapshot->whole_from_tsc;
 	recording->overwritten = snapshot->events_made - MIN(snapshot->events_made, accounted);
+	if (snapshot->header.mode == PROFK_MODE_PROFILE) {
+		recording->tally.events = recording->overwritten;
+		recording->overwritten = 0;
+	}
 	/* A running process made more events while the snapshot was being taken. */
 	if (snapshot->running && !snapshot->whole_from_tsc)
 		recording->overwritten = 0;

@@ -58,8 +58,13 @@ bool selection_has_function(const struct selection *selection, const struct func
 	return false;
 }
 
+bool selection_needs_times(const struct selection *selection)
+{
+	return selection->min_duration_ns || selection->since_ns || selection->until_ns ||
+	       selection->last_ns;
+}
+
 bool selection_cuts_calls(const struct selection *selection)
 {
-	return selection->functions || selection->min_duration_ns || selection->since_ns ||
-	       selection->until_ns || selection->last_ns;
+	return selection->functions || selection_needs_times(selection);
 }

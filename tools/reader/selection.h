@@ -20,6 +20,8 @@ struct selection {
 bool selection_has_process(const struct selection *selection, const struct recording *recording);
 bool selection_has_thread(const struct selection *selection, uint32_t tid, const char *name);
 bool selection_has_function(const struct selection *selection, const struct function *function);
+/* Whether it looks at when single calls happened. */
+bool selection_needs_times(const struct selection *selection);
 /* Whether it takes only some calls of a thread. */
 bool selection_cuts_calls(const struct selection *selection);
 

@@ -16,6 +16,7 @@ struct note {
 struct shadow_frame {
 	uint64_t address;
 	uint64_t entry_tsc;
+	uint32_t link; /* to its path, under mode=profile */
 };
 
 struct shadow_stack {

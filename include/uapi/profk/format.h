@@ -27,7 +27,7 @@ enum profk_chunk_type {
 	PROFK_CHUNK_BUFFER = 4, /* a buffer of the pool: mapped, and reused */
 	PROFK_CHUNK_SAVED_BUFFER = 5, /* a stream's copy of a full buffer: written once */
 	PROFK_CHUNK_KERNEL = 6, /* what profmod.ko saw */
-	PROFK_CHUNK_PATHS = 7, /* totals per call path, under mode=profile */
+	PROFK_CHUNK_PATHS = 7, /* totals per call path, under mode=profile: see paths.h */
 };
 
 struct profk_chunk {
