@@ -31,6 +31,20 @@ function waysToPay(cents, coins) {
 	return waysToPay(cents - coins[0], coins) + waysToPay(cents, coins.slice(1));
 }
 
+// Duktape's own sort() picks its pivots at random, so no two runs would make the same calls.
+function sorted(list, compare) {
+	if (list.length < 2)
+		return list;
+
+	var left = sorted(list.slice(0, list.length >> 1), compare);
+	var right = sorted(list.slice(list.length >> 1), compare);
+	var merged = [];
+
+	while (left.length && right.length)
+		merged.push(compare(left[0], right[0]) <= 0 ? left.shift() : right.shift());
+	return merged.concat(left, right);
+}
+
 // Returns a checksum, which is the same whenever the day is.
 function work(day) {
 	var dice = new Dice(day + 1);
@@ -42,7 +56,7 @@ function work(day) {
 	var text = JSON.stringify(orders);
 	var received = JSON.parse(text.replace(/order-(\d+)\/(\d+)/g, '$2-$1'));
 
-	received.sort(function (a, b) { return totalOf(a) - totalOf(b) || (a.id < b.id ? -1 : 1); });
+	received = sorted(received, function (a, b) { return totalOf(a) - totalOf(b); });
 	return totalOf(received[50]) + text.match(/"(bolt|rivet)"/g).length +
 		waysToPay(30 + day % 5, [20, 10, 5, 2]);
 }
