@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <sys/syscall.h>
 
+#ifdef __clang_analyzer__
+/* The analyser does not see that assembly writes through the arguments. */
+long raw_syscall6(long number, long a, long b, long c, long d, long e, long f);
+#else
 static inline long raw_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
 	register long r10 __asm__("r10") = d;
@@ -22,6 +26,7 @@ static inline long raw_syscall6(long number, long a, long b, long c, long d, lon
 			 : "rcx", "r11", "memory");
 	return result;
 }
+#endif
 
 #define RAW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
 	raw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

@@ -17,7 +17,7 @@ traced_duktape() {
 	expect "events lost by a $1" "$(recorded lost)" 0
 	[[ $1 == ring ]] && return
 	expect "events overwritten by a stream" "$(recorded overwritten)" 0
-	recorded events >events
+	recorded events >count
 }
 
 times_plain() {
@@ -32,8 +32,8 @@ measure() {
 		contender stream traced_duktape stream "$compiler"
 		race 7
 
-		heading "Duktape, $compiler, $(<events) events"
-		row floor "$(calculate "($(median floor) - $(median plain)) / $(<events)")" ns/event \
+		heading "Duktape, $compiler, $(<count) events"
+		row floor "$(calculate "($(median floor) - $(median plain)) / $(<count)")" ns/event \
 			"$(printf '%23s %s' '' "$(times_plain floor)")"
 		target ring "$(ratio ring floor plain)" 'x floor' '<= 1.1' "$(times_plain ring)"
 		target stream "$(ratio stream floor plain)" 'x floor' '<= 1.5' "$(times_plain stream)"

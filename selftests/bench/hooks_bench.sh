@@ -14,7 +14,7 @@ prepare() {
 
 traced_loop() {
 	main_ns with_profk "mode=$1" "$BENCH/loop-$2" "$3" "$CALLS"
-	((round == 0)) || return 0
+	is_first_round || return 0
 	expect "events kept or overwritten by a $1" "$(recorded 'events + .overwritten')" \
 		$((2 * (CALLS + $3 + 1)))
 	[[ $1 == ring ]] || expect "events overwritten by a stream" "$(recorded overwritten)" 0

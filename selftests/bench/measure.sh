@@ -120,7 +120,7 @@ contender() {
 }
 
 # race ROUNDS: runs each contender once a round, so that a slow spell falls on all alike.
-# Contenders see the round's number, from 0, in $round. ROUNDS in the environment overrides it.
+# ROUNDS in the environment overrides the number.
 race() {
 	local round i name
 
@@ -131,6 +131,11 @@ race() {
 		done
 	done
 	contenders=()
+}
+
+# For a contender's checks that are too slow to make every time.
+is_first_round() {
+	((round == 0))
 }
 
 middle() {

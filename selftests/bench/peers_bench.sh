@@ -67,7 +67,7 @@ sample() {
 	rm -rf peer.data peer.data.old
 	[[ $1 != xray_* ]] || mkdir peer.data
 	main_ns trace "$@"
-	((round > 0)) || kept_by "$1" >"$1.kept"
+	! is_first_round || kept_by "$1" >"$1.kept"
 }
 
 # race_tracers TITLE WORKLOAD ARGUMENT...
