@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hashtable.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
+
+#include "account.h"
+#include "parameters.h"
+
+#define JOBS_AT_ONCE 8
+
+struct account {
+	struct hlist_node node;
+	kuid_t user;
+	unsigned int recordings; /* under accounts_lock */
+	atomic_long_t pages;
+
+	spinlock_t jobs_lock; /* guards the next two */
+	unsigned int running;
+	struct list_head waiting;
+};
+
+static DEFINE_MUTEX(accounts_lock);
+static DEFINE_HASHTABLE(accounts, 6);
+static struct workqueue_struct *jobs;
+
+static struct account *find_or_add(kuid_t user)
+{
+	struct account *account;
+
+	hash_for_each_possible(accounts, account, node, __kuid_val(user)) {
+		if (uid_eq(account->user, user))
+			return account;
+	}
+	account = kzalloc(sizeof(*account), GFP_KERNEL);
+	if (!account)
+		return NULL;
+	account->user = user;
+	spin_lock_init(&account->jobs_lock);
+	INIT_LIST_HEAD(&account->waiting);
+	hash_add(accounts, &account->node, __kuid_val(user));
+	return account;
+}
+
+struct account *account_open(kuid_t user)
+{
+	struct account *account;
+	bool too_many;
+
+	mutex_lock(&accounts_lock);
+	account = find_or_add(user);
+	too_many = account && ++account->recordings > parameter(max_user_recordings);
+	mutex_unlock(&accounts_lock);
+
+	if (too_many) {
+		account_close(account);
+		return ERR_PTR(-EDQUOT);
+	}
+	return account ?: ERR_PTR(-ENOMEM);
+}
+
+void account_close(struct account *account)
+{
+	mutex_lock(&accounts_lock);
+	if (!--account->recordings) {
+		WARN_ON(atomic_long_read(&account->pages));
+		hash_del(&account->node);
+		kfree(account);
+	}
+	mutex_unlock(&accounts_lock);
+}
+
+int account_charge(struct account *account, unsigned long pages)
+{
+	unsigned long limit = (unsigned long)parameter(max_user_mib) << (20 - PAGE_SHIFT);
+	long held = atomic_long_read(&account->pages);
+
+	do {
+		if (held + pages > limit)
+			return -EDQUOT;
+	} while (!atomic_long_try_cmpxchg(&account->pages, &held, held + pages));
+	return 0;
+}
+
+void account_overdraw(struct account *account, unsigned long pages)
+{
+	atomic_long_add(pages, &account->pages);
+}
+
+void account_refund(struct account *account, unsigned long pages)
+{
+	atomic_long_sub(pages, &account->pages);
+}
+
+void account_queue_job(struct account *account, struct account_job *job)
+{
+	spin_lock(&account->jobs_lock);
+	if (account->running < JOBS_AT_ONCE) {
+		account->running++;
+		queue_work(jobs, &job->work);
+	} else {
+		list_add_tail(&job->waiting, &account->waiting);
+	}
+	spin_unlock(&account->jobs_lock);
+}
+
+void account_job_done(struct account *account)
+{
+	struct account_job *next;
+
+	spin_lock(&account->jobs_lock);
+	next = list_first_entry_or_null(&account->waiting, struct account_job, waiting);
+	if (next) {
+		list_del(&next->waiting);
+		queue_work(jobs, &next->work);
+	} else {
+		account->running--;
+	}
+	spin_unlock(&account->jobs_lock);
+}
+
+int __init accounts_init(void)
+{
+	jobs = alloc_workqueue("profmod_write", WQ_UNBOUND, 0);
+	return jobs ? 0 : -ENOMEM;
+}
+
+void accounts_drain(void)
+{
+	drain_workqueue(jobs);
+}
+
+void accounts_exit(void)
+{
+	destroy_workqueue(jobs);
+	WARN_ON(!hash_empty(accounts));
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * On entry to a call that would kill a process with a kill delay, the signal becomes 0: the kernel
+ * makes its own checks, finds the return value, and sends nothing. On exit the registers are put
+ * back and, if the call succeeded, each target is deferred or killed, still as the sender.
+ *
+ * Whenever there is a doubt, the call is left alone, and kills as it always did.
+ */
+#include <linux/hashtable.h>
+#include <linux/module.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <trace/events/syscalls.h>
+
+#include "confinement.h"
+#include "intercept.h"
+#include "kill.h"
+#include "probes.h"
+#include "request.h"
+
+struct rewritten_call {
+	struct hlist_node node;
+	struct task_struct *sender;
+	/* Holds its target: one group, or the process that was checked on entry. */
+	struct kill_request request;
+	unsigned long signal, siginfo; /* as the sender had them */
+};
+
+static struct probe_set call_probes;
+static DEFINE_HASHTABLE(rewritten_calls, 6);
+static DEFINE_SPINLOCK(rewritten_calls_lock);
+
+/* A namespace's first process ignores a SIGKILL from inside, and some that are queued. */
+static bool would_ignore(struct task_struct *task, const struct kill_request *request)
+{
+	if (!(task->signal->flags & SIGNAL_UNKILLABLE))
+		return false;
+	return request->queued || task_pid_nr_ns(current, ns_of_pid(task_tgid(task)));
+}
+
+/* The task's recording, if this kill would be fatal to it, and may wait. */
+static struct recording *deferrable(struct task_struct *task, const struct kill_request *request)
+{
+	struct pid *process = task_tgid(task);
+	struct recording *recording = process ? recording_of(process) : NULL;
+
+	if (!recording || !kill_would_wait(recording) || same_thread_group(task, current))
+		return NULL;
+	if ((task->signal->flags & SIGNAL_GROUP_EXIT) || would_ignore(task, request))
+		return NULL;
+	if (kill_pid(task_pid(task), 0, 0) || !confinement_allows_deferral(current, task))
+		return NULL;
+	return recording;
+}
+
+static bool is_member(struct task_struct *task, const struct kill_request *request)
+{
+	if (request->scope == SCOPE_GROUP)
+		return task_pgrp(task) == request->target;
+	return task_pid_vnr(task) > 1 && !same_thread_group(task, current);
+}
+
+/* Narrows a request for one thread to its process, which outlasts the call more surely. */
+static bool concerns_us(struct kill_request *request)
+{
+	struct task_struct *task;
+
+	if (request->scope >= SCOPE_GROUP) {
+		for_each_process(task) {
+			if (is_member(task, request) && deferrable(task, request))
+				return true;
+		}
+		return false;
+	}
+
+	task = pid_task(request->target, PIDTYPE_PID);
+	/* A signal for a thread that has ended goes nowhere, though its process lives. */
+	if (!task || (request->scope == SCOPE_THREAD && (task->flags & PF_EXITING)))
+		return false;
+	request->target = task_tgid(task);
+	return request->target && deferrable(task, request);
+}
+
+static void rewrite(const struct kill_request *request)
+{
+	struct rewritten_call *call = kmalloc(sizeof(*call), GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!call || !try_module_get(THIS_MODULE))
+		goto free_call;
+	if (!probes_try_hold(&call_probes))
+		goto put_module;
+
+	call->sender = current;
+	call->request = *request;
+	get_pid(request->target);
+	call->signal = xchg(request->signal, 0);
+	if (request->siginfo)
+		call->siginfo = xchg(request->siginfo, 0);
+
+	spin_lock(&rewritten_calls_lock);
+	hash_add(rewritten_calls, &call->node, (unsigned long)current);
+	spin_unlock(&rewritten_calls_lock);
+	return;
+
+put_module:
+	module_put(THIS_MODULE);
+free_call:
+	kfree(call);
+}
+
+static void on_call_entry(void *unused, struct pt_regs *regs, long number)
+{
+	enum signal_call call = request_classify(number);
+	struct kill_request request;
+
+	if (likely(call == CALL_OTHER))
+		return;
+	rcu_read_lock();
+	if (request_decode(&request, call, regs) && concerns_us(&request))
+		rewrite(&request);
+	rcu_read_unlock();
+}
+
+static void defer_or_kill(struct task_struct *task, const struct kill_request *request)
+{
+	struct recording *recording = deferrable(task, request);
+
+	if (!recording || !kill_defer(recording, request->scope >= SCOPE_GROUP))
+		kill_pid(task_pid(task), SIGKILL, 0);
+}
+
+/*
+ * Children join the list of processes at its tail. So a member's fork either fails, for the signal
+ * that is pending, or is seen by the fork probe, or makes a child that this walk has yet to reach.
+ */
+static void carry_out(const struct kill_request *request)
+{
+	struct task_struct *task;
+
+	if (request->scope >= SCOPE_GROUP) {
+		for_each_process(task) {
+			if (is_member(task, request))
+				defer_or_kill(task, request);
+		}
+		return;
+	}
+
+	task = pid_task(request->target, PIDTYPE_TGID);
+	if (task)
+		defer_or_kill(task, request);
+}
+
+static struct rewritten_call *take_own_call(void)
+{
+	unsigned long key = (unsigned long)current;
+	struct rewritten_call *call;
+
+	/* Only this task adds or removes its call, so an empty bucket needs no lock. */
+	if (likely(hlist_empty(&rewritten_calls[hash_min(key, HASH_BITS(rewritten_calls))])))
+		return NULL;
+
+	spin_lock(&rewritten_calls_lock);
+	hash_for_each_possible(rewritten_calls, call, node, key) {
+		if (call->sender == current) {
+			hash_del(&call->node);
+			break;
+		}
+	}
+	spin_unlock(&rewritten_calls_lock);
+	return call;
+}
+
+static void on_call_exit(void *unused, struct pt_regs *regs, long result)
+{
+	struct rewritten_call *call = take_own_call();
+
+	if (likely(!call))
+		return;
+	*call->request.signal = call->signal;
+	if (call->request.siginfo)
+		*call->request.siginfo = call->siginfo;
+
+	/* kill(-1) returns what its last target gave, whatever became of the others. */
+	if (!result || call->request.scope == SCOPE_ALL) {
+		rcu_read_lock();
+		carry_out(&call->request);
+		rcu_read_unlock();
+	}
+	put_pid(call->request.target);
+	kfree(call);
+	probes_release(&call_probes);
+	module_put(THIS_MODULE);
+}
+
+static int set_delay(struct recording *recording, u64 delay_ns, bool granted)
+{
+	struct deferral *kill = &recording->kill;
+	bool held = kill_capped_delay(delay_ns);
+	int error = held ? probes_hold(&call_probes) : 0;
+
+	if (error)
+		return error;
+
+	spin_lock_irq(&recording->lock);
+	if (recording->state != PROFK_STATE_LIVE) {
+		error = -ESHUTDOWN;
+	} else if (!granted || (kill->listening && !kill->delay_ns)) {
+		kill->listening = true;
+		kill->delay_ns = held ? delay_ns : 0;
+		if (!kill->intercepting)
+			swap(kill->intercepting, held);
+	}
+	spin_unlock_irq(&recording->lock);
+
+	if (held)
+		probes_release(&call_probes);
+	return error;
+}
+
+int intercept_listen(struct recording *recording, u64 delay_ns)
+{
+	return set_delay(recording, delay_ns, false);
+}
+
+int intercept_grant(pid_t pid, u64 delay_ns)
+{
+	struct recording *recording = NULL;
+	struct pid *target;
+	int error;
+
+	rcu_read_lock();
+	target = find_vpid(pid);
+	error = kill_pid(target, 0, 0);
+	if (!error)
+		recording = recording_of(target);
+	if (recording && !kref_get_unless_zero(&recording->references))
+		recording = NULL;
+	rcu_read_unlock();
+	if (!recording)
+		return error ?: -ENOENT;
+
+	error = set_delay(recording, delay_ns, true);
+	recording_put(recording);
+	return error == -ESHUTDOWN ? -ENOENT : error;
+}
+
+void intercept_forget(struct recording *recording)
+{
+	if (recording->kill.intercepting)
+		probes_release(&call_probes);
+}
+
+int __init intercept_init(void)
+{
+	/* A call that is rewritten must be sure of its exit probe. */
+	static struct probe probes[] = {
+		PROBE(sys_exit, on_call_exit),
+		PROBE(sys_enter, on_call_entry),
+	};
+
+	return probes_init(&call_probes, probes, ARRAY_SIZE(probes));
+}
+
+void intercept_exit(void)
+{
+	probes_exit(&call_probes);
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/magic.h>
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/statfs.h>
+
+#include "output.h"
+#include "pages.h"
+
+/*
+ * A write to procfs, sysfs and their like is a command, which may act on or for the task that
+ * makes it. That task would be a kernel thread. Such file systems have no blocks.
+ */
+static bool stores_data(struct file *file)
+{
+	struct kstatfs stats;
+
+	if (vfs_statfs(&file->f_path, &stats))
+		return false;
+	return stats.f_blocks || stats.f_type == TMPFS_MAGIC || stats.f_type == RAMFS_MAGIC ||
+	       stats.f_type == FUSE_SUPER_MAGIC;
+}
+
+static bool suitable(struct file *file)
+{
+	return S_ISREG(file_inode(file)->i_mode) && (file->f_mode & FMODE_WRITE) &&
+	       !(file->f_flags & O_APPEND) && file->f_op->write_iter && !file->f_op->write &&
+	       stores_data(file);
+}
+
+int output_open(struct output *output, int fd)
+{
+	struct file *file = fget(fd);
+
+	if (!file)
+		return -EBADF;
+	if (!suitable(file)) {
+		fput(file);
+		return -EBADF;
+	}
+	output->file = file;
+	output->memcg = get_mem_cgroup_from_mm(current->mm);
+	output->max_size = rlimit(RLIMIT_FSIZE);
+	return 0;
+}
+
+static int write_page(struct output *output, const void *data, unsigned long index)
+{
+	loff_t position = (loff_t)index << PAGE_SHIFT;
+	ssize_t written;
+
+	if (position + PAGE_SIZE > output->max_size)
+		return -EFBIG;
+	written = kernel_write(output->file, data, PAGE_SIZE, &position);
+	if (written < 0)
+		return written;
+	return written == PAGE_SIZE ? 0 : -ENOSPC;
+}
+
+static int write_kernel_chunk(struct output *output, const struct profk_kernel *kernel,
+			      unsigned long end)
+{
+	unsigned long file_end = DIV_ROUND_UP(i_size_read(file_inode(output->file)), PAGE_SIZE);
+	void *data = (void *)get_zeroed_page(GFP_KERNEL);
+	int error;
+
+	if (!data)
+		return -ENOMEM;
+	memcpy(data, kernel, sizeof(*kernel));
+	error = write_page(output, data, max(end, file_end));
+	free_page((unsigned long)data);
+	return error;
+}
+
+static int write_recorded(struct output *output, struct page *page, unsigned long index)
+{
+	if (!page || !memchr_inv(page_address(page), 0, PAGE_SIZE))
+		return 0;
+	return write_page(output, page_address(page), index);
+}
+
+/* The header comes last: until then, the file's own first page says that it is incomplete. */
+static int write_all(struct output *output, struct pages *pages, const struct profk_kernel *kernel)
+{
+	unsigned long index, end = 1;
+	struct page *page;
+
+	xa_for_each_start(&pages->recorded, index, page, 1) {
+		int error = write_recorded(output, page, index);
+
+		if (error)
+			return error;
+		end = index + 1;
+		cond_resched();
+	}
+	return write_kernel_chunk(output, kernel, end) ?:
+		       write_recorded(output, xa_load(&pages->recorded, 0), 0);
+}
+
+int output_write(struct output *output, struct pages *pages, const struct profk_kernel *kernel)
+{
+	const struct cred *own_cred = override_creds(output->file->f_cred);
+	struct mem_cgroup *own_memcg = set_active_memcg(output->memcg);
+	int error = write_all(output, pages, kernel);
+
+	set_active_memcg(own_memcg);
+	revert_creds(own_cred);
+	return error;
+}
+
+void output_close(struct output *output)
+{
+	if (!output->file)
+		return;
+	mem_cgroup_put(output->memcg);
+	fput(output->file);
+	output->file = NULL;
+}

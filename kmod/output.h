@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The file that a recording goes to, written within its owner's rights and limits. */
+#ifndef PROFMOD_OUTPUT_H
+#define PROFMOD_OUTPUT_H
+
+#include <profk/kernel.h>
+
+struct pages;
+
+struct output {
+	struct file *file; /* NULL if there is none */
+	struct mem_cgroup *memcg;
+	unsigned long max_size;
+};
+
+int output_open(struct output *output, int fd);
+int output_write(struct output *output, struct pages *pages, const struct profk_kernel *kernel);
+void output_close(struct output *output);
+
+#endif
