@@ -61,6 +61,13 @@ profk_leave_scope_(const int *error)
 }
 
 /*
+ * Has `callback` run, on a thread that this call starts, when a SIGKILL is being held back: see
+ * kill_delay. Callbacks run in the order of registration, and then the process dies. The child of
+ * a fork() inherits them. -ENOSPC: there are 64 already.
+ */
+int profk_on_kill(void (*callback)(void *arg), void *arg);
+
+/*
  * Zeroes the coverage and PGO counters of every loaded object. Counts that the compiler's runtime
  * has already written stay in the output directory, as they do in its own files.
  */

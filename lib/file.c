@@ -8,20 +8,17 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 
 #include "backend.h"
+#include "descriptor.h"
 #include "output.h"
 #include "settings.h"
 #include "state.h"
 #include "syscall.h"
 
-/* The descriptor is kept far above those that the program gets from open(), or not at all. */
-#define HIGHEST_KEPT_FD 1000
-#define LOWEST_KEPT_FD 100
 #define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY)
 #define NAME_ATTEMPTS 100
 #define ZERO_PAGES_PER_WRITE 64
@@ -41,27 +38,6 @@ static bool is_ours(int fd)
 	       status.st_ino == file.inode;
 }
 
-/* Returns the descriptor to use in place of `fd`. */
-static int keep(int fd)
-{
-	struct rlimit limit = { 0 };
-
-	raw_syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit);
-
-	const long highest =
-		limit.rlim_cur > HIGHEST_KEPT_FD ? HIGHEST_KEPT_FD : (long)limit.rlim_cur - 1;
-	const long high = highest < LOWEST_KEPT_FD ?
-				  -1 :
-				  raw_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, highest);
-
-	if (high < 0)
-		return fd;
-	raw_syscall(SYS_close, fd);
-	/* If another thread was quicker, profk_file_release() closes this one. */
-	__sync_bool_compare_and_swap(&file.kept_fd, 0, (int)high);
-	return (int)high;
-}
-
 int profk_file_acquire(void)
 {
 	const int kept = LOAD(file.kept_fd);
@@ -76,14 +52,14 @@ int profk_file_acquire(void)
 	if (fd < 0)
 		return fd;
 	if (is_ours(fd))
-		return keep(fd);
+		return profk_descriptor_keep(fd, &file.kept_fd, DESCRIPTOR_OF_FILE);
 	raw_syscall(SYS_close, fd);
 	return -ESTALE;
 }
 
 void profk_file_release(int fd)
 {
-	if (fd < LOWEST_KEPT_FD || fd != LOAD(file.kept_fd))
+	if (!profk_descriptor_is_kept(fd, &file.kept_fd))
 		raw_syscall(SYS_close, fd);
 }
 
@@ -167,8 +143,13 @@ int profk_file_create(void)
 	file.inode = status.st_ino;
 	/* Held for as long as a mapping is: a reader in another pid namespace sees that we run. */
 	raw_syscall(SYS_flock, fd, LOCK_SH | LOCK_NB);
-	profk_file_release(keep(fd));
+	profk_file_release(profk_descriptor_keep(fd, &file.kept_fd, DESCRIPTOR_OF_FILE));
 	return 0;
+}
+
+const char *profk_file_path(void)
+{
+	return file.path;
 }
 
 void profk_file_close(void)

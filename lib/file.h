@@ -10,6 +10,7 @@
 
 /* Under the lock. Creates a new, private file in the output directory; 0 or a negative errno. */
 int profk_file_create(void);
+const char *profk_file_path(void);
 
 /* Creates a private file, to be mapped, named after the process; a descriptor or a negative errno.
  */

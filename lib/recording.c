@@ -10,10 +10,12 @@
 #include "buffers.h"
 #include "clock.h"
 #include "counters.h"
+#include "device.h"
 #include "exclusive.h"
 #include "file.h"
 #include "fork.h"
 #include "identity.h"
+#include "kill_listener.h"
 #include "labels.h"
 #include "notes.h"
 #include "objects.h"
@@ -77,6 +79,8 @@ static const struct backend *open_backend(const struct options *options, int *er
 		return &profk_memory_backend;
 
 	*error = profk_file_create();
+	if (options->backend != PROFK_BACKEND_FILE && profk_device_begin(*error))
+		return &profk_device_backend;
 	if (!*error)
 		return &profk_file_backend;
 	profk_warn(
@@ -108,6 +112,7 @@ static struct profk_header *create_header(const struct options *options, int *er
 			buffer_max, buffer_size);
 	if (!header) {
 		*error = *error ?: backend == &profk_memory_backend ? -ENOMEM : -ENOSPC;
+		profk_device_close(PROFK_FINISH_DISCARD);
 		profk_file_remove();
 		return NULL;
 	}
@@ -152,6 +157,8 @@ static int open_recording(const struct options *options)
 	STORE(profk_process.header, header);
 	profk_clock_renew();
 	publish_chunk(&header->chunk, PROFK_CHUNK_HEADER, 1);
+	profk_device_announce(header);
+	profk_listener_attach(header);
 
 	profk_notes_reset();
 	profk_labels_reset();
@@ -241,6 +248,8 @@ void profk_recording_finish(void)
 
 void profk_recording_release(void)
 {
+	profk_listener_detach();
+	profk_device_close(0);
 	STORE(profk_process.header, NULL);
 	STORE(profk_process.threshold_ticks, 0);
 	STORE(profk_process.paths, NULL);
@@ -253,6 +262,7 @@ void profk_recording_discard(void)
 {
 	if (!profk_process.header)
 		return;
+	profk_device_close(PROFK_FINISH_DISCARD);
 	if (profk_process.header->backend != PROFK_BACKEND_MEMORY)
 		profk_file_remove();
 	profk_recording_release();

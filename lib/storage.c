@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "device.h"
 #include "file.h"
 #include "settings.h"
 #include "syscall.h"
@@ -140,6 +141,10 @@ static int check_room_for_events(uint64_t bytes, uint64_t ring_bytes)
 	if (profk_file_statfs(&space) || !space.f_blocks)
 		return 0;
 
+	/* The module writes its pages only at the end. */
+	if (storage.backend->id == PROFK_BACKEND_DEVICE)
+		bytes += storage.metadata_used + storage.pool_used;
+
 	const uint64_t share = space.f_blocks * space.f_frsize / RESERVE_FRACTION;
 	const uint64_t reserve = MIN(share, RESERVE_MAX_BYTES) + MIN(share, ring_bytes);
 
@@ -159,6 +164,9 @@ void profk_storage_report(int error, const char *consequence)
 	else if (storage.backend->id == PROFK_BACKEND_MEMORY)
 		profk_warn("cannot get more memory (%s): %s; lower buffer_max",
 			   strerrordesc_np(-error), consequence);
+	else if (storage.backend->id == PROFK_BACKEND_DEVICE && error != -EFBIG && error != -ENOSPC)
+		profk_warn("profmod gives no more memory (%s): %s; %s", strerrordesc_np(-error),
+			   consequence, profk_device_remedy(error));
 	else
 		profk_warn("cannot write more in %s (%s): %s; %s", profk_settings()->output,
 			   strerrordesc_np(-error), consequence,

@@ -60,6 +60,7 @@ enum profk_header_flag {
 	PROFK_FORKED = 1 << 5, /* the image began with a fork, not an exec */
 	PROFK_SNAPSHOT = 1 << 6, /* a copy of a recording, made at stop_tsc */
 	PROFK_PAUSED = 1 << 8, /* at least once: a thread's depth may rise from 0 with no events */
+	PROFK_IN_MODULE = 1 << 7, /* only a stand-in: profmod.ko has the pages, under device_id */
 };
 
 /* What the process itself could say of its end. A kernel chunk knows better. */
@@ -75,6 +76,21 @@ struct profk_clock {
 	__u64 monotonic_ns;
 	__u64 boottime_ns; /* gains on monotonic_ns while the machine is suspended */
 	__u64 realtime_ns;
+};
+
+/* How the kill() of another process's libprofk tells of the SIGKILL that it holds back. */
+struct profk_kill_request {
+	__u64 monotonic_ns;
+	__u32 pid; /* of the sender, as it sees itself */
+	__u32 uid;
+	char name[16];
+};
+
+/* A futex. The sender stores its request, and then rings. */
+enum profk_bell {
+	PROFK_BELL_RUNG = 1,
+	PROFK_BELL_DONE = 2, /* the callbacks have returned */
+	PROFK_BELL_LISTENING = 4, /* a thread listens if this bit or a higher one is set */
 };
 
 struct profk_header {
@@ -119,6 +135,10 @@ struct profk_header {
 
 	/* When it was stopped or copied, while its process went on; or 0. Open calls end there. */
 	__u64 stop_tsc;
+
+	__u32 device_id;
+	__u32 kill_bell;
+	struct profk_kill_request kill_request;
 };
 
 /* ---- Notes: facts that must outlive the ring ---- */
