@@ -15,6 +15,9 @@ extern const struct command save_command;
 extern const struct command artifacts_command;
 extern const struct command pack_command;
 extern const struct command unpack_command;
+extern const struct command list_command;
+extern const struct command drop_command;
+extern const struct command watch_command;
 
 static const struct command *const commands[] = {
 	&info_command, //
@@ -26,6 +29,9 @@ static const struct command *const commands[] = {
 	&artifacts_command, //
 	&pack_command, //
 	&unpack_command, //
+	&list_command, //
+	&drop_command, //
+	&watch_command, //
 };
 
 static void print_help(FILE *file)

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "tools/output/destination.h"
 #include "tools/output/message.h"
+#include "tools/reader/held.h"
 #include "tools/reader/inputs.h"
 #include "tools/reader/runs.h"
 #include "tools/save/target.h"
 #include "values.h"
 
 static char *pid_text;
+static gboolean keep;
 
 static const GOptionEntry options[] = {
 	{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &pid_text,
 	  "This process: in DIR or, without DIR, wherever it records", "PID" },
+	{ "keep", 0, 0, G_OPTION_ARG_NONE, &keep, "Leave a retained recording in profmod.ko",
+	  NULL },
 	{ 0 },
 };
 
@@ -29,6 +34,9 @@ static void save(const struct original *original, const char *output)
 
 	if (!copy_recording(original, file, &error))
 		fail("%s", error->message);
+	/* The module may be about to drop the only other copy. */
+	if (!fflush(file) && fsync(fileno(file)) && errno != EINVAL)
+		fail("cannot write %s: %s", output, g_strerror(errno));
 	destination_close(file);
 }
 
@@ -80,9 +88,38 @@ static void save_input(const char *path, uint64_t pid, const char *output)
 	const struct recording *recording = choose(input.recordings, path, pid);
 
 	save(&(struct original){ source_name(recording->source), recording->end.kind == END_RUNNING,
-				 recording->source, read_source, whole_source },
+				 recording->source, read_source, whole_source,
+				 recording->cause.flags & PROFK_KERNEL_FROZEN },
 	     output);
 	input_clear(&input);
+}
+
+static void save_held(uint32_t id, const char *output)
+{
+	g_autofree char *name = g_strdup_printf(HELD_PREFIX "%u", id);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) holdings = module_list(&error);
+	const struct holding *holding = holdings ? module_find(holdings, id, &error) : NULL;
+
+	if (!holding)
+		fail("%s", error->message);
+	save_input(name, 0, output);
+	if (!keep && holding->status.state == PROFK_STATE_RETAINED && !module_drop(id, &error))
+		fail("saved %s, but %s", output, error->message);
+}
+
+/* Its latest recording in the module, live or retained; or 0. */
+static uint32_t held_id_of(uint64_t pid)
+{
+	g_autoptr(GPtrArray) holdings = module_is_present() ? module_list(NULL) : NULL;
+
+	for (guint i = holdings ? holdings->len : 0; i--;) {
+		const struct holding *holding = holdings->pdata[i];
+
+		if (holding->pid == pid)
+			return holding->status.id;
+	}
+	return 0;
 }
 
 static void save_process(unsigned int pid, const char *output)
@@ -112,7 +149,14 @@ static int run(const struct arguments *arguments)
 			   arguments->inputs[1]);
 	if (!output || (g_str_equal(output, "-") && isatty(STDOUT_FILENO)))
 		fail_usage("a recording is binary: name a file with -o FILE, or a pipe with -o -");
-	if (pid && !input)
+
+	const uint32_t id = !input		? held_id_of(pid) :
+			    access(input, F_OK) ? held_id_in(input, true) :
+						  0;
+
+	if (id)
+		save_held(id, output);
+	else if (pid && !input)
 		save_process(MIN(pid, UINT_MAX), output);
 	else
 		save_input(input ?: "profk.data", pid, output);
@@ -121,8 +165,8 @@ static int run(const struct arguments *arguments)
 
 const struct command save_command = {
 	.name = "save",
-	.summary = "copy one process's recording as it is now, while it goes on",
-	.operands = "[DIR] -o FILE",
+	.summary = "copy one process's recording as it is now, or one that profmod.ko retains",
+	.operands = "[DIR | ID] -o FILE",
 	.takes = TAKES_OUTPUT,
 	.options = options,
 	.run = run,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "process.h"
 
+#include "cause.h"
 #include "text.h"
 
 char *process_label(const struct recording *recording)
@@ -16,6 +17,7 @@ char *process_label(const struct recording *recording)
 char *process_end_text(const struct recording *recording)
 {
 	const struct process_end *end = &recording->end;
+	g_autofree char *cause = cause_text(&recording->cause);
 
 	if (end->kind == END_RUNNING && recording->header->flags & PROFK_SNAPSHOT)
 		return g_strdup("running when this snapshot was taken");
@@ -29,7 +31,8 @@ char *process_end_text(const struct recording *recording)
 	case END_EXEC:
 		return g_strdup("replaced by exec");
 	case END_SIGNAL:
-		return g_strdup_printf("died of signal %d (%s)", end->code, g_strsignal(end->code));
+		return g_strdup_printf("died of signal %d (%s)%s", end->code,
+				       g_strsignal(end->code), cause);
 	default:
 		return g_strdup("killed or crashed (only profmod.ko could have seen how)");
 	}
@@ -51,6 +54,8 @@ json_t *process_end_json(const struct recording *recording)
 		json_object_set_new(
 			object, recording->header->flags & PROFK_SNAPSHOT ? "snapshot" : "stopped",
 			json_true());
+	if (end->kind == END_SIGNAL)
+		cause_add_json(object, &recording->cause);
 	return object;
 }
 

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "held.h"
 #include "runs.h"
 #include "tools/pack/unpacked.h"
 
@@ -15,12 +16,30 @@ static void add_unreadable(struct input *input, GError *error)
 void input_add(struct input *input, struct source *source, const char *directory)
 {
 	GError *error = NULL;
-	struct recording *recording = recording_open(source, directory, &error);
+	struct recording *recording = recording_open(held_behind(source), directory, &error);
 
 	if (recording)
 		g_ptr_array_add(input->recordings, recording);
 	else
 		add_unreadable(input, error);
+}
+
+static bool add_holding(struct input *input, const struct holding *holding, GError **error)
+{
+	g_autofree char *directory = *holding->path ? g_path_get_dirname(holding->path) : NULL;
+	struct source *source = held_open(holding, error);
+
+	if (source)
+		input_add(input, source, directory);
+	return source;
+}
+
+static bool add_held(struct input *input, uint32_t id, GError **error)
+{
+	g_autoptr(GPtrArray) holdings = module_list(error);
+	const struct holding *holding = holdings ? module_find(holdings, id, error) : NULL;
+
+	return holding && add_holding(input, holding, error);
 }
 
 static void add_directory_entry(struct input *input, const char *directory, const char *name)
@@ -92,11 +111,29 @@ static bool add_file(struct input *input, const char *path, GError **error)
 	return source;
 }
 
+static bool add_path(struct input *input, const char *path, GError **error)
+{
+	uint32_t id = held_id_in(path, false);
+	bool exists = g_file_test(path, G_FILE_TEST_EXISTS);
+
+	if (id && !exists)
+		return add_held(input, id, error);
+
+	g_autoptr(GPtrArray) homeless = held_without_file(path);
+
+	for (guint i = 0; homeless && i < homeless->len; i++)
+		add_holding(input, homeless->pdata[i], NULL);
+	if (!exists && input->recordings->len)
+		return true;
+	return (g_file_test(path, G_FILE_TEST_IS_DIR) ? add_directory : add_file)(input, path,
+										  error);
+}
+
 bool input_open(struct input *input, const char *path, GError **error)
 {
 	input->recordings = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
 	input->unreadable = g_ptr_array_new_with_free_func(g_free);
-	if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? add_directory : add_file)(input, path, error))
+	if (!add_path(input, path, error))
 		return false;
 	if (!input->recordings->len && input->unreadable->len) {
 		g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,

@@ -11,8 +11,9 @@ struct input {
 };
 
 /*
- * `path` is a directory, a recording, a pack, or "-" for standard input. Returns false and sets
- * `error` if it has nothing to read. A directory from a run that recorded nothing is no error.
+ * `path` is a directory, a recording, a pack, "profmod:ID", or "-" for standard input. Returns
+ * false and sets `error` if it has nothing to read. A directory from a run that recorded nothing is
+ * no error.
  */
 bool input_open(struct input *input, const char *path, GError **error);
 void input_clear(struct input *input);

@@ -45,6 +45,8 @@ bool process_is_running(const struct profk_header *header, struct source *source
 {
 	if (header->end_kind != PROFK_END_NONE || (header->boot_id[0] && !is_this_boot(header)))
 		return false;
+	if (header->backend == PROFK_BACKEND_DEVICE && !(header->flags & PROFK_IN_MODULE))
+		return source_is_live(source);
 	if (header->start_ticks && is_this_pid_namespace(header))
 		return proc_shows_running(header);
 	/* Second best, since a forked child can prolong the lock. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "recording.h"
 
+#include "cause.h"
 #include "liveness.h"
 #include "merge.h"
 
@@ -124,6 +125,7 @@ struct recording *recording_open(struct source *source, const char *directory, G
 	recording->end = find_end(recording->snapshot);
 	if (header.stop_tsc)
 		end_at_stop(recording, alive);
+	cause_apply(recording);
 	recording->timebase = timebase_of(&header);
 	return recording;
 }

@@ -38,6 +38,7 @@ struct recording {
 	char *command; /* the arguments, joined by spaces */
 	const char *rank; /* or NULL */
 	struct process_end end;
+	struct profk_kernel cause; /* of that end; zeros if nobody saw it */
 	struct timebase timebase;
 	unsigned int number; /* its place among the recordings of a command */
 	/* What the last whole pass over its events found. */

@@ -127,6 +127,9 @@ static void read_all_but_pool(struct snapshot *snapshot, GArray *chunks)
 	for (guint i = 0; i < chunks->len; i++) {
 		const struct chunk *chunk = &g_array_index(chunks, struct chunk, i);
 
+		if (chunk->type == PROFK_CHUNK_KERNEL)
+			source_read(snapshot->source, &snapshot->kernel, sizeof(snapshot->kernel),
+				    chunk->offset);
 		if (chunk->type == PROFK_CHUNK_NOTES)
 			read_notes_chunk(snapshot, chunk);
 		else if (chunk->type == PROFK_CHUNK_THREAD)
@@ -198,6 +201,10 @@ static void settle_buffers(struct snapshot *snapshot)
 		struct buffer buffer = buffers[i];
 		bool repeated = buffer.sequence == previous;
 
+		if (snapshot->kernel.flags & PROFK_KERNEL_FROZEN && buffer.saved &&
+		    buffer.sequence > snapshot->header.last_sequence)
+			continue;
+
 		if (buffer.sequence > previous + 1 && !header_keeps_all(&snapshot->header))
 			snapshot->whole_from_tsc = buffer.word_count ? buffer.first_tsc : 0;
 		previous = buffer.sequence;
@@ -227,6 +234,12 @@ struct snapshot *snapshot_take(struct source *source, const struct profk_header 
 	snapshot->damage = g_ptr_array_new_with_free_func(g_free);
 	snapshot->running = running;
 	snapshot->taken_tsc = running ? __rdtsc() : 0;
+
+	if (header->flags & PROFK_IN_MODULE)
+		note_damage(
+			snapshot,
+			"its events are in profmod.ko on %s, if they have not been dropped; 'profk-dump list' there shows them",
+			header->host);
 
 	GArray *chunks = find_chunks(snapshot);
 

@@ -3,7 +3,7 @@
 #ifndef PROFK_READER_SNAPSHOT_H
 #define PROFK_READER_SNAPSHOT_H
 
-#include <profk/format.h>
+#include <profk/kernel.h>
 
 #include "source.h"
 
@@ -54,6 +54,7 @@ struct chunk {
 struct snapshot {
 	struct source *source;
 	struct profk_header header; /* its texts end with a NUL */
+	struct profk_kernel kernel; /* zeros if it has no such chunk */
 	GArray *notes; /* struct note */
 	GArray *stacks; /* struct shadow_stack, by serial */
 	GArray *buffers; /* struct buffer, by first_tsc */

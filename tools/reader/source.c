@@ -16,6 +16,8 @@ struct source {
 	int fd;
 	GBytes *bytes;
 	struct source *whole;
+	const struct source_methods *methods;
+	void *context;
 	uint64_t offset;
 	uint64_t size;
 };
@@ -124,8 +126,20 @@ struct source *source_from_part(const char *name, struct source *whole, uint64_t
 	return source;
 }
 
+struct source *source_from_methods(const char *name, const struct source_methods *methods,
+				   void *context)
+{
+	struct source *source = source_new(name, -1);
+
+	source->methods = methods;
+	source->context = context;
+	return source;
+}
+
 void source_free(struct source *source)
 {
+	if (source->methods)
+		source->methods->free(source->context);
 	if (source->fd >= 0) {
 		close(source->fd);
 		g_atomic_int_add(&kept_descriptors, -1);
@@ -142,7 +156,7 @@ const char *source_name(const struct source *source)
 
 static bool is_file(const struct source *source)
 {
-	return !source->bytes && !source->whole;
+	return !source->bytes && !source->whole && !source->methods;
 }
 
 static int borrow_descriptor(const struct source *source)
@@ -160,6 +174,8 @@ uint64_t source_size(struct source *source)
 {
 	struct stat status;
 
+	if (source->methods)
+		return source->methods->size(source->context);
 	if (!is_file(source))
 		return source->size;
 	if (source->fd >= 0 ? fstat(source->fd, &status) : stat(source->name, &status))
@@ -181,6 +197,8 @@ static size_t read_file(struct source *source, char *data, size_t size, uint64_t
 
 size_t source_read(struct source *source, void *data, size_t size, uint64_t offset)
 {
+	if (source->methods)
+		return source->methods->read(source->context, data, size, offset);
 	if (is_file(source))
 		return read_file(source, data, size, offset);
 	if (offset >= source->size)
@@ -190,6 +208,11 @@ size_t source_read(struct source *source, void *data, size_t size, uint64_t offs
 		return source_read(source->whole, data, size, source->offset + offset);
 	memcpy(data, (const char *)g_bytes_get_data(source->bytes, NULL) + offset, size);
 	return size;
+}
+
+bool source_is_live(struct source *source)
+{
+	return source->methods && source->methods->is_live(source->context);
 }
 
 bool source_is_locked(struct source *source)

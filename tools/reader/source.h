@@ -9,6 +9,14 @@
 
 struct source;
 
+/* For bytes that come from elsewhere. Each does what the function of that name does, below. */
+struct source_methods {
+	uint64_t (*size)(void *context);
+	size_t (*read)(void *context, void *data, size_t size, uint64_t offset);
+	bool (*is_live)(void *context);
+	void (*free)(void *context);
+};
+
 /* These return NULL and set `error` on failure. A pipe is first copied to a temporary file. */
 struct source *source_from_path(const char *path, GError **error);
 /* Takes over the descriptor. `name` stands for the source in messages. */
@@ -17,6 +25,8 @@ struct source *source_from_bytes(const char *name, GBytes *bytes);
 /* `whole` must outlive the part. */
 struct source *source_from_part(const char *name, struct source *whole, uint64_t offset,
 				uint64_t size);
+struct source *source_from_methods(const char *name, const struct source_methods *methods,
+				   void *context);
 void source_free(struct source *source);
 
 const char *source_name(const struct source *source);
@@ -26,5 +36,7 @@ uint64_t source_size(struct source *source);
 size_t source_read(struct source *source, void *data, size_t size, uint64_t offset);
 /* Whether a writer holds its lock on the file. */
 bool source_is_locked(struct source *source);
+/* Whether profmod.ko holds it, and says that its process still records. */
+bool source_is_live(struct source *source);
 
 #endif

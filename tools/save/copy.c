@@ -192,6 +192,8 @@ static bool write_copy(struct copy *copy, FILE *file)
 		page.header.stop_tsc = page.header.stop_tsc ?: __rdtsc();
 	}
 	copy_what_changes(copy);
+	if (copy->original->frozen)
+		copy->last_sequence = page.header.last_sequence;
 	page.header.last_sequence = MAX(page.header.last_sequence, copy->last_sequence);
 	fwrite(&page, sizeof(page), 1, file);
 	for (guint i = 0; i < copy->chunks->len; i++) {

@@ -22,6 +22,7 @@ struct original {
 	size_t (*read)(void *context, void *data, size_t size, uint64_t offset);
 	/* Returns a new array of struct region, the header's first. A live recording grows. */
 	GArray *(*regions)(void *context);
+	bool frozen; /* see PROFK_KERNEL_FROZEN */
 };
 
 /* Returns false and sets `error` if the recording went away meanwhile. */

@@ -184,7 +184,8 @@ bool target_find_in_memory(struct target *target, struct original *original, GEr
 
 	g_autoptr(GArray) regions = find_regions(target);
 
-	*original = (struct original){ target->name, true, target, read_memory, find_regions };
+	*original =
+		(struct original){ target->name, true, target, read_memory, find_regions, false };
 	if (!regions->len)
 		g_set_error(
 			error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
