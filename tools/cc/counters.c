@@ -39,12 +39,16 @@ static bool has_gcc_counters(const struct invocation *invocation)
 		(invocation->links && invocation_last_flag(invocation, LIST("-lgcov"))));
 }
 
+static bool instruments_llvm_ir(const struct invocation *invocation)
+{
+	return enabled(invocation, "profile-generate") ||
+	       enabled(invocation, "cs-profile-generate");
+}
+
 static bool has_llvm_counters(const struct invocation *invocation)
 {
 	return invocation->compiler.family == COMPILER_CLANG &&
-	       (enabled(invocation, "profile-instr-generate") ||
-		enabled(invocation, "profile-generate") ||
-		enabled(invocation, "cs-profile-generate"));
+	       (enabled(invocation, "profile-instr-generate") || instruments_llvm_ir(invocation));
 }
 
 bool has_live_counters(const struct invocation *invocation)
@@ -82,6 +86,12 @@ static void add_for_llvm(const struct invocation *invocation, struct additions *
 {
 	if (invocation->compiles) {
 		add_llvm_option(invocation, additions, "-runtime-counter-relocation");
+		/*
+		 * clang 14 takes any load at the start of a function for that of the bias, and
+		 * miscompiles it. With a counter there, a killed run has exact entry counts too.
+		 */
+		if (instruments_llvm_ir(invocation))
+			add_llvm_option(invocation, additions, "-pgo-instrument-entry");
 		/* clang 14 applies -fprofile-update to -fprofile-instr-generate alone. */
 		if (add_atomic_updates(invocation, additions))
 			add_llvm_option(invocation, additions,
