@@ -24,7 +24,9 @@ int profk_stop(void);
 int profk_pause(void);
 int profk_resume(void);
 
-/* Forgets all that was recorded, and goes on. After a stop, frees the buffers and keeps the file.
+/*
+ * Forgets all that was recorded, counters included, and goes on. After a stop, frees the buffers
+ * and keeps the file.
  */
 int profk_reset(void);
 

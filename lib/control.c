@@ -6,6 +6,7 @@
 
 #include "barrier.h"
 #include "buffers.h"
+#include "counters.h"
 #include "exclusive.h"
 #include "fork.h"
 #include "objects.h"
@@ -181,6 +182,7 @@ static int complete_reset(void *unused __attribute__((unused)))
 		return 0;
 	}
 	profk_recording_discard();
+	profk_counters_zero_all();
 	if (phase == PHASE_PAUSED)
 		return 0;
 
