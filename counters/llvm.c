@@ -35,10 +35,10 @@ int __wrap_lprofWriteData(void *writer, void *value_reader, int skip_names);
 #pragma GCC visibility pop
 
 static struct profk_counted object;
+static struct profk_llvm_layout layout;
 
 static size_t describe(void *into)
 {
-	struct profk_llvm_layout layout = profk_llvm_layout_of(__llvm_profile_get_version());
 	const char *records = __llvm_profile_begin_data();
 	size_t records_size = __llvm_profile_end_data() - records;
 	size_t bitmap_size = __stop___llvm_prf_bits - __start___llvm_prf_bits;
@@ -73,7 +73,7 @@ static const char *find_problem(void)
 	/* Through a volatile, or the compiler takes two names for two addresses. */
 	const intptr_t *volatile bias = &__llvm_profile_counter_bias;
 
-	if (!profk_llvm_layout_of(__llvm_profile_get_version()).record_size)
+	if (!layout.record_size)
 		return "its profile format is unknown; use the 64-bit counters of clang 14 or 19";
 	if (bias == &__llvm_profile_counter_bias_default)
 		return "it was linked with profk-cc but not compiled with it; use profk-cc for both";
@@ -87,10 +87,12 @@ static const char *find_problem(void)
 static void attach(void)
 {
 	size_t count = __llvm_profile_end_counters() - __llvm_profile_begin_counters();
-	const char *problem = find_problem();
+	const char *problem;
 
 	if (__llvm_profile_begin_counters() == __llvm_profile_end_counters())
 		return;
+	layout = profk_llvm_layout_of(__llvm_profile_get_version());
+	problem = find_problem();
 	object = (struct profk_counted){
 		.size = sizeof(object),
 		.format = PROFK_COUNTERS_LLVM,

@@ -13,28 +13,24 @@
 #include <time.h>
 
 #include "file.h"
+#include "objects_elf.h"
 #include "output.h"
 #include "syscall.h"
 
-static void find_build_id_in(struct profk_counters_header *header, const char *notes, size_t size,
-			     size_t alignment)
+static void find_build_id(struct profk_counters_header *header, const Elf64_Ehdr *elf,
+			  uint64_t bias)
 {
-	for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
-		const Elf64_Nhdr *note = (const void *)(notes + at);
-		const size_t payload = roundup(at + sizeof(*note) + note->n_namesz, alignment);
+	struct profk_object_note note = { .bias = bias };
+	struct object described = { .note = &note };
 
-		at = roundup(payload + note->n_descsz, alignment);
-		if (at <= size && note->n_type == NT_GNU_BUILD_ID &&
-		    note->n_descsz <= sizeof(header->build_id) && !memcmp(note + 1, "GNU", 4)) {
-			header->build_id_size = note->n_descsz;
-			memcpy(header->build_id, notes + payload, note->n_descsz);
-		}
-	}
+	profk_elf_describe_mapped(&described, (const void *)((const char *)elf + elf->e_phoff),
+				  elf->e_phnum);
+	header->build_id_size = note.build_id_size;
+	memcpy(header->build_id, note.build_id, note.build_id_size);
 }
 
 static void identify(struct profk_counters_header *header, const struct profk_counted *object)
 {
-	const Elf64_Ehdr *elf = object->elf_header;
 	struct dl_find_object found;
 	char executable[PATH_MAX] = "";
 
@@ -47,13 +43,8 @@ static void identify(struct profk_counters_header *header, const struct profk_co
 		raw_syscall(SYS_readlink, "/proc/self/exe", executable, sizeof(executable) - 1);
 	strncpy(header->object, basename(map->l_name[0] ? map->l_name : executable),
 		sizeof(header->object) - 1);
-	for (int i = 0; elf && i < elf->e_phnum; i++) {
-		const Elf64_Phdr *segment = (const Elf64_Phdr *)((char *)elf + elf->e_phoff) + i;
-
-		if (segment->p_type == PT_NOTE)
-			find_build_id_in(header, (const char *)(map->l_addr + segment->p_vaddr),
-					 segment->p_filesz, MAX(segment->p_align, 4));
-	}
+	if (object->elf_header)
+		find_build_id(header, object->elf_header, map->l_addr);
 }
 
 void profk_counter_file_prepare(struct profk_counters_header *header,

@@ -35,9 +35,7 @@ struct entry {
 static struct entry *entries;
 static bool started;
 
-#define for_each_loaded(entry) \
-	for (struct entry *entry = loaded(entries); entry; entry = loaded(entry->next))
-
+/* The first entry from this one on whose object is still there. */
 static struct entry *loaded(struct entry *entry)
 {
 	while (entry && !entry->object)
@@ -47,8 +45,7 @@ static struct entry *loaded(struct entry *entry)
 
 static struct entry *find(const void *key)
 {
-	for_each_loaded(entry)
-	{
+	for (struct entry *entry = loaded(entries); entry; entry = loaded(entry->next)) {
 		if (entry->key == key)
 			return entry;
 	}
@@ -239,8 +236,7 @@ void profk_counters_retire(const void *key)
 void profk_counters_start(void)
 {
 	started = true;
-	for_each_loaded(entry)
-	{
+	for (struct entry *entry = loaded(entries); entry; entry = loaded(entry->next)) {
 		if (entry->backing == WAITING_FOR_START)
 			choose_backing(entry);
 	}
@@ -248,8 +244,7 @@ void profk_counters_start(void)
 
 void profk_counters_part_from_parent(void)
 {
-	for_each_loaded(entry)
-	{
+	for (struct entry *entry = loaded(entries); entry; entry = loaded(entry->next)) {
 		const enum backing backing = entry->backing;
 
 		if (!entry->object->count)
@@ -322,8 +317,7 @@ void profk_counters_zero(const void *key)
 
 void profk_counters_zero_all(void)
 {
-	for_each_loaded(entry)
-	{
+	for (struct entry *entry = loaded(entries); entry; entry = loaded(entry->next)) {
 		zero(entry);
 		entry->object->reset();
 	}
