@@ -8,7 +8,6 @@
 #include "tools/output/message.h"
 #include "values.h"
 
-#define DEFAULT_INPUT "profk.data"
 #define MAX_JOBS 64
 
 #define FLAG(name, letter, field, help)                               \

@@ -6,6 +6,8 @@
 #include "tools/output/table.h"
 #include "tools/reader/selection.h"
 
+#define DEFAULT_INPUT "profk.data"
+
 /* The shared arguments that a subcommand takes. */
 enum takes {
 	TAKES_INPUTS = 1 << 0, /* DIR..., --all, --pid and --rank */

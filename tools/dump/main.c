@@ -18,6 +18,7 @@ extern const struct command unpack_command;
 extern const struct command list_command;
 extern const struct command drop_command;
 extern const struct command watch_command;
+extern const struct command counters_command;
 
 static const struct command *const commands[] = {
 	&info_command, //
@@ -32,6 +33,7 @@ static const struct command *const commands[] = {
 	&list_command, //
 	&drop_command, //
 	&watch_command, //
+	&counters_command, //
 };
 
 static void print_help(FILE *file)
