@@ -5,8 +5,6 @@
 
 #include <stddef.h>
 
-#include <stddef.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -14,11 +14,15 @@
 
 static bool listed, settled;
 static bool hears_loader;
-static bool saw_removal;
 static uint64_t change_tsc; /* when the loader began its latest change */
 static uint64_t additions, removals; /* its counts, kept only if it is not heard */
-/* A load costs the same however many came before, because the loader appends. */
-static const struct link_map *last_seen[MAX_NAMESPACES];
+
+static struct {
+	/* The loader appends, so a load costs the same however many came before. NULL: compare all.
+	 */
+	const struct link_map *last_seen;
+	bool changed;
+} namespaces[MAX_NAMESPACES];
 
 /* The vDSO has no file, and each further namespace lists a stand-in for the loader itself. */
 static const struct link_map *next_with_file(const struct link_map *map, int namespace)
@@ -39,7 +43,7 @@ static const struct link_map *drop_unloaded(const struct r_debug *lists, int nam
 	const struct link_map *head = lists->r_map || namespace ? lists->r_map : &program;
 	const struct link_map *map = next_with_file(head, namespace);
 
-	last_seen[namespace] = NULL;
+	namespaces[namespace].last_seen = NULL;
 	for (struct object *next, *object = profk_objects_first(); object; object = next) {
 		next = object->next;
 		if (object->namespace != namespace)
@@ -48,7 +52,7 @@ static const struct link_map *drop_unloaded(const struct r_debug *lists, int nam
 			profk_object_remove(object);
 			continue;
 		}
-		last_seen[namespace] = map;
+		namespaces[namespace].last_seen = map;
 		map = next_with_file(map->l_next, namespace);
 	}
 	return map;
@@ -56,16 +60,17 @@ static const struct link_map *drop_unloaded(const struct r_debug *lists, int nam
 
 static void follow_namespace(const struct r_debug *lists, int namespace)
 {
-	const struct link_map *map = saw_removal || !last_seen[namespace] ?
-					     drop_unloaded(lists, namespace) :
-					     last_seen[namespace]->l_next;
+	const struct link_map *last_seen = namespaces[namespace].last_seen;
+	const struct link_map *map =
+		last_seen ? last_seen->l_next : drop_unloaded(lists, namespace);
 
+	namespaces[namespace].changed = false;
 	for (; (map = next_with_file(map, namespace)); map = map->l_next) {
 		struct object *object = profk_object_from_map(map);
 
 		if (!object)
 			return;
-		object->handle = last_seen[namespace] = map;
+		object->handle = namespaces[namespace].last_seen = map;
 		object->namespace = namespace;
 		object->removals_before = removals;
 		object->note->load_tsc = change_tsc;
@@ -73,41 +78,46 @@ static void follow_namespace(const struct r_debug *lists, int namespace)
 	}
 }
 
-static void follow_loader(void)
+static void follow_everything(void)
 {
 	const struct r_debug *lists = profk_rendezvous_first();
 
-	for (int i = 0; lists && i < MAX_NAMESPACES; i++, lists = profk_rendezvous_next(lists))
+	for (int i = 0; lists && i < MAX_NAMESPACES; i++, lists = profk_rendezvous_next(lists)) {
+		namespaces[i].last_seen = NULL;
 		follow_namespace(lists, i);
-	saw_removal = false;
+	}
 }
 
-static void follow_and_settle(void *unused __attribute__((unused)))
+struct change {
+	const struct r_debug *lists;
+	int namespace;
+};
+
+static void follow_change(void *argument)
 {
-	follow_loader();
+	const struct change *change = argument;
+
+	follow_namespace(change->lists, change->namespace);
 	profk_objects_settle();
 }
 
 /* The caller holds the loader's lock, so the lists stand still, and calls come one at a time. */
 static void at_rendezvous(void)
 {
-	bool changing = false;
+	const struct r_debug *lists = profk_rendezvous_first();
 
-	if (!hears_loader) {
-		STORE(hears_loader, true);
-		return;
+	STORE(hears_loader, true);
+	for (int i = 0; lists && i < MAX_NAMESPACES; i++, lists = profk_rendezvous_next(lists)) {
+		if (lists->r_state == RT_DELETE)
+			namespaces[i].last_seen = NULL;
+		if (lists->r_state != RT_CONSISTENT && !namespaces[i].changed) {
+			namespaces[i].changed = true;
+			change_tsc = read_tsc();
+		} else if (lists->r_state == RT_CONSISTENT && namespaces[i].changed) {
+			profk_exclusive(follow_change, &(struct change){ lists, i });
+			profk_objects_preserve();
+		}
 	}
-	for (const struct r_debug *lists = profk_rendezvous_first(); lists;
-	     lists = profk_rendezvous_next(lists)) {
-		changing |= lists->r_state != RT_CONSISTENT;
-		saw_removal |= lists->r_state == RT_DELETE;
-	}
-	if (changing) {
-		change_tsc = read_tsc();
-		return;
-	}
-	profk_exclusive(follow_and_settle, NULL);
-	profk_objects_preserve();
 }
 
 /* If libprofk.a is linked into a plugin, the jump would outlive its target. */
@@ -126,7 +136,7 @@ void profk_loader_list(void)
 	if (listed)
 		return;
 	listed = true;
-	follow_loader();
+	follow_everything();
 
 	struct object *program = profk_objects_first();
 
@@ -184,9 +194,9 @@ static void follow_unheard(void *argument)
 	}
 	if (!changed)
 		return;
-	saw_removal = true;
 	change_tsc = read_tsc();
-	follow_and_settle(NULL);
+	follow_everything();
+	profk_objects_settle();
 }
 
 static int with_loader_locked(struct dl_phdr_info *counts, size_t size __attribute__((unused)),

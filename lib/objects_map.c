@@ -106,6 +106,18 @@ static bool was_started_through_loader(const Elf64_Phdr *segments, size_t count)
 	return false;
 }
 
+/* Valgrind and QEMU redirect open() to the program that they run, but not stat(). */
+static bool find_own_executable(struct stat *status)
+{
+	const long fd = raw_syscall(SYS_open, OWN_EXECUTABLE, O_PATH | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	raw_syscall(SYS_fstat, fd, status);
+	raw_syscall(SYS_close, fd);
+	return true;
+}
+
 static struct object *describe_program(const struct link_map *map)
 {
 	const Elf64_Phdr *segments = (const void *)getauxval(AT_PHDR);
@@ -114,7 +126,7 @@ static struct object *describe_program(const struct link_map *map)
 	struct stat status = { 0 };
 	int error = 0;
 
-	if (was_started_through_loader(segments, count) || raw_syscall(SYS_stat, name, &status)) {
+	if (was_started_through_loader(segments, count) || !find_own_executable(&status)) {
 		name = (const char *)getauxval(AT_EXECFN) ?: "";
 		error = (int)raw_syscall(SYS_stat, name, &status);
 	}

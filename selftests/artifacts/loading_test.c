@@ -71,6 +71,21 @@ TEST(a_host_with_no_events_keeps_uninstrumented_objects_and_itself)
 	EXPECT_EQ(5, json_array_size(dump("artifacts")));
 }
 
+TEST(failed_loads_and_reused_namespaces_upset_nothing)
+{
+	char *first = kernel("first.so", "first", "-g");
+	char *second = kernel("second.so", "second", "-g");
+
+	kernel("last.so", "last", HOOKS);
+	must_run("cc -shared -Wl,--no-as-needed ./first.so -o orphan.so && mv first.so moved.so");
+	must_run("MALLOC_PERTURB_=165 profk-record -- %s try=./orphan.so dlmopen=./moved.so close "
+		 "try=./orphan.so dlmopen=./second.so close unlinked=last.so call=2",
+		 host());
+	EXPECT_TRUE(same_bytes(first, copy_of(here("moved.so"))));
+	EXPECT_TRUE(same_bytes(second, copy_of(here("second.so"))));
+	EXPECT_EQ(2, calls_of(dump("report"), "last"));
+}
+
 TEST(an_instrumented_library_in_a_namespace_of_its_own)
 {
 	kernel("apart.so", "apart", HOOKS " " LINK_PROFK);
