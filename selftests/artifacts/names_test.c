@@ -106,6 +106,7 @@ TEST(a_rebuilt_program_lends_no_names)
 		EXPECT_HAS(report.err, "app was rebuilt after the run");
 		EXPECT_EQ(7, calls_of(dump("report --symbols old"), "before"));
 	}
+	EXPECT_EQ(1, run("profk-dump report --symbols mistyped").status);
 }
 
 TEST(a_preserved_copy_that_was_swapped_lends_no_names)
@@ -166,8 +167,13 @@ TEST(debuginfod_supplies_what_is_missing)
 	EXPECT_EQ(7, calls_of(dump("report"), "step"));
 	must_run("rm -r cache");
 	EXPECT_EQ(9, number_of(row_where(dump("report kept --lines"), "function", "step"), "line"));
+	must_run(
+		"profk-dump pack -o bare.pack && profk-dump pack kept -o kept.pack && rm -r cache");
 	kill(server, SIGKILL);
 	reap(server);
+	unsetenv("DEBUGINFOD_URLS");
+	EXPECT_EQ(7, calls_of(dump("report bare.pack"), "step"));
+	EXPECT_EQ(7, calls_of(dump("report kept.pack"), "step"));
 }
 
 TEST(many_objects_need_few_descriptors)

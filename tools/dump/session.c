@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "session.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "tools/output/destination.h"
@@ -71,6 +72,10 @@ struct session *session_open(const struct arguments *arguments)
 
 	session->arguments = arguments;
 	session->all_recordings = all;
+	for (char **path = arguments->symbol_directories; path && *path; path++) {
+		if (access(*path, R_OK))
+			fail("cannot read --symbols %s: %s", *path, g_strerror(errno));
+	}
 	for (char **path = arguments->inputs; *path; path++)
 		open_input(session, *path);
 	runs_order(all);

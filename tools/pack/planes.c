@@ -16,7 +16,7 @@ struct slot {
 
 void planes_encode(const void *words, uint32_t count, uint8_t *out, size_t ends[PLANES])
 {
-	g_autofree struct slot *slots = g_new0(struct slot, 1 << SLOT_BITS);
+	struct slot *slots = g_new0(struct slot, 1 << SLOT_BITS);
 	uint8_t *codes = out + sizeof(count), *low = codes + 2UL * count, *high = low + count;
 	uint8_t *values = high + count;
 	uint16_t last_code = 0;
@@ -44,6 +44,7 @@ void planes_encode(const void *words, uint32_t count, uint8_t *out, size_t ends[
 			*slot = (struct slot){ value, ++last_code };
 	}
 	ends[3] = values - out;
+	g_free(slots);
 }
 
 ssize_t planes_decode(const uint8_t *in, size_t size, void *words, size_t capacity)

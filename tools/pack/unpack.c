@@ -27,9 +27,7 @@ struct unpacker {
 	unsigned int files;
 	int file;
 	off_t file_size;
-	uint8_t compressed[1 << 17];
-	uint8_t payload[PLANES_MAX_SIZE(PACK_MAX_DATA)];
-	uint8_t words[PACK_MAX_DATA];
+	uint8_t compressed[1 << 15];
 };
 
 static bool damaged(struct unpacker *unpacker, const char *how)
@@ -92,9 +90,9 @@ static void close_file(struct unpacker *unpacker)
 	unpacker->file_size = 0;
 }
 
-static bool begin_file(struct unpacker *unpacker, size_t size)
+static bool begin_file(struct unpacker *unpacker, const char *payload, size_t size)
 {
-	g_autofree char *name = g_strndup((char *)unpacker->payload, MIN(size, PACK_MAX_NAME));
+	g_autofree char *name = g_strndup(payload, MIN(size, PACK_MAX_NAME));
 	const char *leaf;
 
 	if (strlen(name) != size || !is_plain_relative_path(name))
@@ -146,23 +144,33 @@ static bool append(struct unpacker *unpacker, const uint8_t *data, size_t size)
 	return !ftruncate(unpacker->file, unpacker->file_size) || cannot_write(unpacker);
 }
 
+static bool append_words(struct unpacker *unpacker, const uint8_t *planes, size_t size)
+{
+	/* A word takes at least 4 bytes. */
+	size_t room = MIN(2 * size, PACK_MAX_DATA);
+	g_autofree uint8_t *words = g_malloc(room);
+	ssize_t decoded = planes_decode(planes, size, words, room);
+
+	return decoded < 0 ? damaged(unpacker, "events do not decode") :
+			     append(unpacker, words, decoded);
+}
+
 static bool apply_piece(struct unpacker *unpacker, struct pack_piece piece)
 {
-	ssize_t size;
-
-	if (!piece.size || piece.size > sizeof(unpacker->payload))
+	if (!piece.size || piece.size > PLANES_MAX_SIZE(PACK_MAX_DATA))
 		return damaged(unpacker, "a piece has an impossible size");
-	if (!take(unpacker, unpacker->payload, piece.size))
+
+	g_autofree void *payload = g_malloc(piece.size);
+
+	if (!take(unpacker, payload, piece.size))
 		return false;
 	switch (piece.type) {
 	case PACK_NAME:
-		return begin_file(unpacker, piece.size);
+		return begin_file(unpacker, payload, piece.size);
 	case PACK_BYTES:
-		return append(unpacker, unpacker->payload, piece.size);
+		return append(unpacker, payload, piece.size);
 	case PACK_WORDS:
-		size = planes_decode(unpacker->payload, piece.size, unpacker->words, PACK_MAX_DATA);
-		return size < 0 ? damaged(unpacker, "events do not decode") :
-				  append(unpacker, unpacker->words, size);
+		return append_words(unpacker, payload, piece.size);
 	default:
 		return damaged(unpacker, "a piece has an unknown type");
 	}
@@ -200,18 +208,16 @@ bool is_pack(struct source *source)
 
 bool unpack(struct source *pack, const char *target, GError **error)
 {
-	g_autofree struct unpacker *unpacker = g_malloc(sizeof(*unpacker));
+	struct unpacker unpacker = {
+		.zstd = ZSTD_createDCtx(),
+		.source = pack,
+		.target = target,
+		.error = error,
+		.file = -1,
+	};
+	bool whole = apply_pieces(&unpacker);
 
-	memset(unpacker, 0, offsetof(struct unpacker, compressed));
-	unpacker->zstd = ZSTD_createDCtx();
-	unpacker->source = pack;
-	unpacker->target = target;
-	unpacker->error = error;
-	unpacker->file = -1;
-
-	bool whole = apply_pieces(unpacker);
-
-	close_file(unpacker);
-	ZSTD_freeDCtx(unpacker->zstd);
+	close_file(&unpacker);
+	ZSTD_freeDCtx(unpacker.zstd);
 	return whole;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "object.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <string.h>
 
@@ -74,9 +75,11 @@ char *object_why_not_copied(const struct object *object)
 	case PROFK_COPY_PENDING:
 		return g_strdup("the process did not finish the copy");
 	case PROFK_COPY_UNREADABLE:
-		return g_strdup_printf("the original could not be read (%s)", strerror(error));
+		return error == ESTALE ? g_strdup("the original changed before it could be read") :
+					 g_strdup_printf("the original could not be read (%s)",
+							 g_strerror(error));
 	case PROFK_COPY_UNWRITABLE:
-		return g_strdup_printf("the copy could not be written (%s)", strerror(error));
+		return g_strdup_printf("the copy could not be written (%s)", g_strerror(error));
 	default:
 		return g_strdup("of a cause that only a later profk-dump knows");
 	}

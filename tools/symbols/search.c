@@ -2,6 +2,7 @@
 #include "search.h"
 
 #include <fts.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -100,6 +101,16 @@ static int open_candidate(const struct whereabouts *where, const char *section, 
 	return -1;
 }
 
+/* libdw gives no path for what debuginfod fetched, but a pack needs one. */
+static int with_path(int fd, char **path)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+
+	if (fd >= 0 && !*path)
+		*path = realpath(link, NULL);
+	return fd;
+}
+
 static int find_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
 		    char **path, Elf **elf)
 {
@@ -110,9 +121,9 @@ static int find_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Ad
 		return fd;
 	/* These two look in /usr/lib/debug, and ask the servers in $DEBUGINFOD_URLS. */
 	fd = dwfl_build_id_find_elf(handle, data, name, base, path, elf);
-	if (fd >= 0 || *elf)
-		return fd;
-	return dwfl_standard_find_debuginfo(handle, data, name, base, NULL, NULL, 0, path);
+	if (fd < 0 && !*elf)
+		fd = dwfl_standard_find_debuginfo(handle, data, name, base, NULL, NULL, 0, path);
+	return with_path(fd, path);
 }
 
 /* libdw checks the build-id or, without one, the checksum in .gnu_debuglink. */
@@ -152,7 +163,7 @@ static int find_debuginfo(Dwfl_Module *handle, void **data, const char *name, Dw
 		fd = follow_debuglink(handle, data, link, checksum, path);
 	if (fd < 0 && *where->object->build_id)
 		fd = open_candidate(where, ".symtab", path);
-	return fd;
+	return with_path(fd, path);
 }
 
 struct module *module_open(struct whereabouts *where)

@@ -4,12 +4,13 @@
 #include <inttypes.h>
 
 #include "builds.h"
-#include "elf_file.h"
+#include "explain.h"
 #include "names.h"
 #include "source.h"
 
 /* Each holds up to three descriptors. Only symbols_source() keeps any open. */
 #define MAX_OPEN_MODULES 8
+#define MAX_PROBLEMS 10
 
 struct build {
 	struct object *object;
@@ -160,25 +161,19 @@ static const struct function *function_of(struct symbols *symbols, struct build 
 	return symbol->function;
 }
 
-static char *explain_missing_names(const struct build *build)
+static void add_problem(struct symbols *symbols, const struct build *build)
 {
-	const struct object *object = build->object;
+	GPtrArray *problems = symbols->problems;
+	g_autofree char *text = NULL;
 
-	if (build->table)
-		return g_strdup_printf(
-			"%s lacks symbols for some functions; pass its debug file or an unstripped copy with --symbols DIR",
-			object->path);
-
-	g_autofree char *present = elf_file_build_id(object->path);
-	g_autofree char *why = object_why_not_copied(object);
-	const char *fate = present ? "was rebuilt after the run" :
-			   g_file_test(object->path, G_FILE_TEST_EXISTS) ? "cannot be read as ELF" :
-									   "no longer exists";
-
-	return g_strdup_printf(
-		"%s %s, and %s%s; pass the old copy with --symbols DIR", object->path, fate,
-		why ? "was not preserved because " : "its preserved copy is missing or damaged",
-		why ?: "");
+	if (problems->len >= MAX_PROBLEMS)
+		text = g_strdup("more objects lack names than are listed here");
+	else if (build)
+		text = explain_missing_names(build->object, build->table);
+	else
+		text = explain_stray_addresses();
+	if (!g_ptr_array_find_with_equal_func(problems, text, g_str_equal, NULL))
+		g_ptr_array_add(problems, g_steal_pointer(&text));
 }
 
 static const struct function *unnamed_function(struct symbols *symbols, struct build *build,
@@ -196,13 +191,8 @@ static const struct function *unnamed_function(struct symbols *symbols, struct b
 	function = add_function(symbols, build, NULL, name);
 	function->address = address;
 	g_hash_table_insert(known, GSIZE_TO_POINTER(address), function);
-	if (g_hash_table_size(known) > 1)
-		return function;
-	g_ptr_array_add(
-		symbols->problems,
-		build ? explain_missing_names(build) :
-			g_strdup(
-				"some code lay in no known object, and shows as bare addresses; a custom loader can name its code with profk_add_image()"));
+	if (g_hash_table_size(known) == 1)
+		add_problem(symbols, build);
 	return function;
 }
 
