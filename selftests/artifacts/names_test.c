@@ -45,15 +45,16 @@ TEST(a_program_started_through_the_loader)
 
 TEST(clones_cold_parts_and_aliases_go_by_the_name_in_the_source)
 {
-	char *built = compile("profk-cc gcc -O2 " PROGRAMS "clones.c");
+	char *built =
+		compile("profk-cc gcc -O3 --param ipa-cp-eval-threshold=1 " PROGRAMS "clones.c");
 
 	must_run(
-		"nm %s >symbols && grep scale.constprop symbols && grep checked.cold symbols && %s",
+		"nm %s >symbols && grep scale.constprop.1 symbols && grep checked.cold symbols && %s",
 		built, built);
 
 	json_t *report = dump("report");
 
-	EXPECT_EQ(10, calls_of(report, "scale"));
+	EXPECT_EQ(20, calls_of(report, "scale"));
 	EXPECT_EQ(10, calls_of(report, "checked"));
 	EXPECT_EQ(10, calls_of(report, "complain"));
 	EXPECT_EQ(1, calls_of(report, "public_name"));

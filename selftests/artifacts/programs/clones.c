@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* At -O2, gcc makes of these scale.constprop.0, checked.cold, and two names for one address. */
+/* gcc can make of these two clones of scale, a checked.cold, and two names for one address. */
 #include <stdio.h>
 
 static volatile int sink;
 
 static __attribute__((noinline)) int scale(int value, int factor)
 {
-	sink = value;
+	for (int i = 0; i < factor; i++)
+		sink = value / factor;
 	return value * factor;
 }
 
@@ -36,7 +37,7 @@ void public_name(void) __attribute__((weak, alias("__internal_name")));
 int main(void)
 {
 	for (int i = 0; i < 10; i++)
-		sink = scale(i, 3) + checked(i);
+		sink = scale(i, 3) + scale(i, 5) + checked(i);
 	public_name();
 	return 0;
 }
