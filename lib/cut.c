@@ -27,7 +27,8 @@ static void rescue(const struct profk_buffer *buffer, void *argument)
 	const uint64_t offset = (const char *)buffer - cut->extent.pool;
 	struct cut_buffer *entry = &cut->buffers[offset / cut->buffer_size];
 
-	if (LOAD(entry->state) != WANTED)
+	/* The pool may have grown since. */
+	if (offset >= cut->extent.pool_bytes || LOAD(entry->state) != WANTED)
 		return;
 	memcpy(cut->rescued + offset, buffer, entry->used);
 	__sync_bool_compare_and_swap(&entry->state, WANTED, RESCUED);

@@ -69,6 +69,25 @@ static bool pop_ended_spans(struct position *at)
 	return true;
 }
 
+/* Closes the span at `depth`, and returns the address of its next piece, or 0 if it has none. */
+static uint16_t suspend(struct position *at, uint32_t depth)
+{
+	if (!pop_to(at, depth + 1))
+		return 0;
+
+	const struct profk_frame span = at->thread->frames[depth];
+	const uint64_t events = at->events;
+
+	if (!is_span_in(&span, SPAN_OPEN))
+		return 0;
+	while (position_depth(at) > depth && !profk_stack_suspend_span(at)) {
+		if (!catch_up(at))
+			return 0;
+	}
+	/* If the threshold dropped this piece, the next is the one to count. */
+	return span.function | (at->events != events ? PROFK_NAME_CONTINUED : 0);
+}
+
 void profk_close_keeping_spans(struct position *at, uint32_t depth)
 {
 	uint16_t carried[MAX_CARRIED_SPANS];
@@ -79,18 +98,8 @@ void profk_close_keeping_spans(struct position *at, uint32_t depth)
 	       is_span(&at->thread->frames[end]))
 		end++;
 	while (--end > depth) {
-		if (!pop_to(at, end + 1))
-			return;
-
-		const struct profk_frame span = at->thread->frames[end];
-		const uint64_t events = at->events;
-
-		if (!pop_to(at, end))
-			return;
-		/* If the threshold dropped this piece, the next is the one to count. */
-		if (is_span_in(&span, SPAN_OPEN))
-			carried[count++] =
-				span.function | (at->events != events ? PROFK_NAME_CONTINUED : 0);
+		carried[count] = suspend(at, end);
+		count += carried[count] != 0;
 	}
 	if (!pop_to(at, depth) || !pop_ended_spans(at))
 		return;

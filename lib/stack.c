@@ -46,7 +46,7 @@ bool profk_stack_push(struct position *at, struct profk_frame *frame)
 	return profk_append(at, &change);
 }
 
-static bool pop(struct position *at)
+static bool pop(struct position *at, bool span_goes_on)
 {
 	const uint32_t depth = position_depth(at);
 	struct change change = { .item = LOG_NOTHING, .tsc = read_tsc(), .depth_step = -1 };
@@ -60,6 +60,8 @@ static bool pop(struct position *at)
 		    (int64_t)(change.tsc - frame->entry_tsc) < threshold)
 			return profk_append(at, &change);
 		function = frame->function;
+		if (function < PROFK_NAME_END)
+			function = (function & ~(uint64_t)PROFK_NAME_CONTINUED) | span_goes_on;
 	}
 	change.item = LOG_EVENT;
 	change.word = entry_word(function) | PROFK_EVENT_EXIT;
@@ -70,10 +72,15 @@ static bool pop(struct position *at)
 bool profk_stack_pop_to(struct position *at, uint32_t depth)
 {
 	while (position_depth(at) > depth) {
-		if (!(LOAD(profk_process.paths) ? profk_totals_pop(at) : pop(at)))
+		if (!(LOAD(profk_process.paths) ? profk_totals_pop(at) : pop(at, false)))
 			return false;
 	}
 	return true;
+}
+
+bool profk_stack_suspend_span(struct position *at)
+{
+	return LOAD(profk_process.paths) ? profk_totals_pop(at) : pop(at, true);
 }
 
 bool profk_stack_mark(struct position *at, uint32_t label)

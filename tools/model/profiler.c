@@ -24,6 +24,7 @@ struct profiler {
 struct profiled_thread {
 	struct group *group;
 	uint32_t chains[CHAINS];
+	GHashTable *pieces; /* the time so far of each span that goes on, by function; or NULL */
 };
 
 static void on_thread_begin(void *context, struct thread *thread)
@@ -48,18 +49,42 @@ static void on_thread_end(void *context, struct thread *thread)
 		profiled->group->tid = thread->tid;
 		memcpy(profiled->group->name, thread->name, sizeof(thread->name));
 	}
+	g_clear_pointer(&profiled->pieces, g_hash_table_unref);
 	g_free(profiled);
 }
 
+/* A span has one duration, however many pieces it comes in. */
+static void time_piece(struct profiled_thread *profiled, struct call *call, uint64_t ns)
+{
+	void *earlier_ns = NULL;
+
+	if (!profiled->pieces)
+		profiled->pieces = g_hash_table_new(NULL, NULL);
+	if (call->flags & CALL_ENTRY_UNSEEN &&
+	    !(call->flags & CALL_LATER_PIECE &&
+	      g_hash_table_steal_extended(profiled->pieces, call->function, NULL, &earlier_ns)))
+		return;
+	ns += GPOINTER_TO_SIZE(earlier_ns);
+	if (call->flags & CALL_GOES_ON)
+		g_hash_table_insert(profiled->pieces, (void *)call->function, GSIZE_TO_POINTER(ns));
+	else if (!(call->flags & CALL_EXIT_UNSEEN))
+		durations_add(&((struct node *)call->data)->durations, ns);
+}
+
 /* Self time is a difference of sums, so parts of a recording can be added up in any order. */
-static inline struct node *count_call(struct profiler *profiler, struct call *call, uint64_t ns)
+static inline struct node *count_call(struct profiler *profiler, struct thread *thread,
+				      struct call *call, uint64_t ns)
 {
 	struct node *node = call->data, *caller = call[-1].data;
 
 	node->calls += !(call->flags & CALL_ENTRY_UNSEEN);
 	node->self_ns += ns;
 	caller->self_ns -= ns;
-	if (profiler->request.durations && !(call->flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
+	if (!profiler->request.durations)
+		return node;
+	if (G_UNLIKELY(call->flags & (CALL_LATER_PIECE | CALL_GOES_ON)))
+		time_piece(thread->data, call, ns);
+	else if (!(call->flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
 		durations_add(&node->durations, ns);
 	return node;
 }
@@ -71,10 +96,10 @@ static void enter_path(void *context, struct thread *thread G_GNUC_UNUSED, struc
 	call->data = profile_child(profiler->profile, call[-1].data, call->function);
 }
 
-static void exit_path(void *context, struct thread *thread G_GNUC_UNUSED, struct call *call,
-		      uint64_t end_ns)
+static void exit_path(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
 {
-	count_call(context, call, end_ns - call->start_ns)->total_ns += end_ns - call->start_ns;
+	count_call(context, thread, call, end_ns - call->start_ns)->total_ns +=
+		end_ns - call->start_ns;
 }
 
 static inline void open_node(struct thread *thread, struct call *call, struct node *node)
@@ -110,7 +135,7 @@ static void exit_flat(void *context, struct thread *thread, struct call *call, u
 {
 	struct profiled_thread *profiled = thread->data;
 	uint64_t ns = end_ns - call->start_ns;
-	struct node *node = count_call(context, call, ns);
+	struct node *node = count_call(context, thread, call, ns);
 
 	if (call->number != NESTED) {
 		node->total_ns += ns;

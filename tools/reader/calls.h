@@ -16,6 +16,9 @@ enum call_flag {
 	/* These two are set for the exit. */
 	CALL_EXIT_UNSEEN = 1 << 1, /* still open at a gap, or at the end of the selection */
 	CALL_UNFINISHED = 1 << 2, /* still open at the end of the process */
+	/* A span that outlives its caller comes in pieces. */
+	CALL_LATER_PIECE = 1 << 3, /* comes with CALL_ENTRY_UNSEEN */
+	CALL_GOES_ON = 1 << 4, /* set for the exit */
 };
 
 struct call {

@@ -67,8 +67,11 @@ static struct cursor *cursor_at(const struct merge *merge, guint index)
 /* A running stream is read up to one moment; of later segments, the snapshot has only some. */
 static bool is_after_snapshot(const struct snapshot *snapshot, uint64_t tsc)
 {
-	return snapshot->running && header_keeps_all(&snapshot->header) &&
-	       tsc > snapshot->taken_tsc;
+	if (!header_keeps_all(&snapshot->header))
+		return false;
+	if (snapshot->header.flags & PROFK_SNAPSHOT)
+		return tsc > snapshot->header.stop_tsc;
+	return snapshot->running && tsc > snapshot->taken_tsc;
 }
 
 /* Queues the cursor if `reached` is a segment, and is otherwise done with it. */

@@ -25,11 +25,14 @@ static struct played_thread *played(const struct strand *strand)
 	return strand->data == &unselected ? NULL : strand->data;
 }
 
+static bool is_between_pieces(uint64_t address)
+{
+	return G_UNLIKELY(address < PROFK_NAME_END) && address & PROFK_NAME_CONTINUED;
+}
+
 static uint32_t entry_flags(uint64_t address)
 {
-	return G_UNLIKELY(address < PROFK_NAME_END) && (address & PROFK_NAME_CONTINUED) ?
-		       CALL_ENTRY_UNSEEN :
-		       0;
+	return is_between_pieces(address) ? CALL_ENTRY_UNSEEN | CALL_LATER_PIECE : 0;
 }
 
 static void enter_call(struct player *player, struct call_stack *stack,
@@ -196,6 +199,8 @@ static void play_events(struct player *player, struct call_stack *stack,
 				      call_stack_push(stack, function, ns,
 						      entry_flags(word_address(*word))));
 		} else if (G_LIKELY(stack->depth)) {
+			if (is_between_pieces(word_address(*word)))
+				stack->thread.calls[stack->depth - 1].flags |= CALL_GOES_ON;
 			visitor.exit(context, &stack->thread, &stack->thread.calls[--stack->depth],
 				     ns);
 		}

@@ -23,6 +23,7 @@ struct copy {
 	GPtrArray *chunks; /* GBytes: what would change too soon to wait for the output */
 	GHashTable *sequences; /* of the buffers among them */
 	uint64_t last_sequence;
+	uint64_t tsc; /* after the stacks, and before the buffers */
 };
 
 static bool read_all(const struct copy *copy, void *data, size_t size, uint64_t offset)
@@ -102,6 +103,8 @@ static int newest_first(const void *left, const void *right)
 /* Returns false if the writers overwrote every buffer before it could be copied. */
 static bool copy_pool(struct copy *copy)
 {
+	copy->tsc = __rdtsc();
+
 	g_autoptr(GArray) pieces = find_pieces(copy);
 	bool any = false;
 
@@ -187,11 +190,11 @@ static bool write_copy(struct copy *copy, FILE *file)
 
 	if (!read_header(copy, &page))
 		return false;
+	copy_what_changes(copy);
 	if (copy->original->running) {
 		page.header.flags |= PROFK_SNAPSHOT;
-		page.header.stop_tsc = page.header.stop_tsc ?: __rdtsc();
+		page.header.stop_tsc = page.header.stop_tsc ?: copy->tsc;
 	}
-	copy_what_changes(copy);
 	if (copy->original->frozen)
 		copy->last_sequence = page.header.last_sequence;
 	page.header.last_sequence = MAX(page.header.last_sequence, copy->last_sequence);

@@ -168,8 +168,8 @@ struct profk_note {
 #define PROFK_NAME_FIRST 0x1000
 #define PROFK_NAME_END 0x10000
 /*
- * A name's address is even. With this bit, an entry takes up a span again that had to be closed
- * because a call around it returned. Its time counts, but it is no new call.
+ * A name's address is even. A span that outlives the call around it is logged in pieces: this bit
+ * is set in each exit but the last, and in each entry but the first. They are one call.
  */
 #define PROFK_NAME_CONTINUED 1
 
