@@ -78,6 +78,13 @@ TEST(the_pieces_of_a_span_make_one_call)
 	}
 }
 
+TEST(under_mode_profile)
+{
+	must_run("PROFK_OPTIONS=output=ring %s through_helpers", PLAIN);
+	must_run("PROFK_OPTIONS=mode=profile %s through_helpers", PLAIN);
+	EXPECT_STREQ(call_tree("ring"), call_tree(""));
+}
+
 TEST_F(each, one_helper_ends_a_span_and_begins_the_next)
 {
 	must_run("%s phases", SPANS);

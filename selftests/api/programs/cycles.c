@@ -20,6 +20,7 @@ static const struct setting {
 	{ "backend=memory:buffer_size=4k:buffer_max=1", 2, false },
 	{ "backend=memory:buffer_size=4k:buffer_max=10", 4, false },
 	{ "backend=memory:buffer_size=8k:threshold=300ns", 2, false },
+	{ "backend=memory:mode=profile:buffer_size=4k", 2, false },
 	{ "backend=file:mode=stream:buffer_size=4k", 2, true },
 	{ "backend=file:buffer_size=8k:buffer_max=4", 1, false },
 };
