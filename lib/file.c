@@ -21,7 +21,7 @@
 
 #define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY)
 #define NAME_ATTEMPTS 100
-#define ZERO_PAGES_PER_WRITE 64
+#define ZERO_PAGES_PER_WRITE 512
 
 static struct {
 	int kept_fd;
@@ -175,7 +175,7 @@ static int write_zeros(uint64_t offset, uint64_t size)
 	static char zeros[PROFK_PAGE_SIZE];
 	struct iovec parts[ZERO_PAGES_PER_WRITE];
 
-	for (int i = 0; i < ZERO_PAGES_PER_WRITE; i++)
+	for (uint64_t i = 0; i < ZERO_PAGES_PER_WRITE && i * sizeof(zeros) < size; i++)
 		parts[i] = (struct iovec){ zeros, sizeof(zeros) };
 
 	for (uint64_t done = 0; done < size; done += ZERO_PAGES_PER_WRITE * sizeof(zeros)) {

@@ -16,6 +16,10 @@
 /* Events leave this much of the disk to the program: a twentieth, up to 256 MiB. */
 #define RESERVE_FRACTION 20
 #define RESERVE_MAX_BYTES (256ULL << 20)
+/* A ring that has filled this much grows by as much at a time: one huge page of the page cache. */
+#define EXTENT_BYTES (2ULL << 20)
+/* Holes that align a stream's buffers may take this fraction of it. */
+#define PADDING_FRACTION 64
 /* About a tenth of a second. */
 #define REST_TICKS (1ULL << 28)
 /* Stands for max_size among the errors. */
@@ -33,7 +37,9 @@ static struct storage {
 	uint64_t size; /* of the recording, so the offset of its next chunk */
 	uint64_t metadata_used;
 	uint64_t pool_used;
+	uint64_t pool_mapped; /* may be ahead of pool_used */
 	uint64_t pool_planned;
+	uint64_t padding; /* holes between chunks */
 	uint64_t failed_at;
 	bool reported;
 } storage;
@@ -211,11 +217,56 @@ void *profk_storage_add_metadata(uint32_t pages)
 	return address;
 }
 
+/* The page cache uses large pages, at far less cost per byte, only at aligned offsets. */
+static uint64_t padding_for(uint64_t size)
+{
+	return powerof2(size) && size <= EXTENT_BYTES ? -storage.size % size : 0;
+}
+
+static void add_padding(uint64_t bytes)
+{
+	storage.size += bytes;
+	storage.padding += bytes;
+}
+
+static bool add_extent(char *address, uint32_t buffer_size)
+{
+	const uint64_t padding = padding_for(EXTENT_BYTES);
+
+	if (storage.backend->id != PROFK_BACKEND_FILE || EXTENT_BYTES % buffer_size ||
+	    !storage.pool_mapped || storage.pool_mapped % EXTENT_BYTES ||
+	    storage.pool_mapped + EXTENT_BYTES > storage.pool_planned ||
+	    storage.padding + padding > EXTENT_BYTES ||
+	    check_room_for_events(padding + EXTENT_BYTES, 0))
+		return false;
+	add_padding(padding);
+	return !add_pages(address, EXTENT_BYTES);
+}
+
+static int grow_pool(uint32_t buffer_size, bool essential)
+{
+	char *address = area.start + area.metadata_bytes + storage.pool_mapped;
+	const bool by_extent = add_extent(address, buffer_size);
+	const uint64_t size = by_extent ? EXTENT_BYTES : buffer_size;
+
+	if (!by_extent) {
+		const int no_room = essential ? 0 : check_room_for_events(size, 0);
+		const int error = no_room ?: add_pages(address, size);
+
+		if (error)
+			return error;
+	}
+	/* A process that needs more will fill it: one call is cheaper than the faults. */
+	if (storage.pool_mapped)
+		raw_syscall(SYS_madvise, address, size, MADV_POPULATE_WRITE);
+	storage.pool_mapped += size;
+	return 0;
+}
+
 void *profk_storage_add_buffer(uint32_t size, bool essential)
 {
 	char *address = area.start + area.metadata_bytes + storage.pool_used;
-	const int no_room = essential ? 0 : check_room_for_events(size, 0);
-	const int error = no_room ?: add_pages(address, size);
+	const int error = storage.pool_used < storage.pool_mapped ? 0 : grow_pool(size, essential);
 
 	if (error && essential) {
 		STORE(storage.failed_at, read_tsc());
@@ -227,20 +278,20 @@ void *profk_storage_add_buffer(uint32_t size, bool essential)
 	}
 	if (error)
 		return NULL;
-	/* A process that needs a second buffer will fill it: one call is cheaper than the faults.
-	 */
-	if (storage.pool_used)
-		raw_syscall(SYS_madvise, address, size, MADV_POPULATE_WRITE);
 	storage.pool_used += size;
 	return address;
 }
 
 int profk_storage_claim_for_stream(uint32_t size, uint64_t *offset)
 {
-	const int error = check_room_for_events(size, storage.pool_planned - storage.pool_used);
+	const bool may_pad = storage.padding + size <= storage.size / PADDING_FRACTION;
+	const uint64_t padding = may_pad ? padding_for(size) : 0;
+	const int error =
+		check_room_for_events(padding + size, storage.pool_planned - storage.pool_used);
 
 	if (error)
 		return error;
+	add_padding(padding);
 	*offset = storage.size;
 	storage.size += size;
 	return 0;
