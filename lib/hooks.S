@@ -285,6 +285,7 @@ BEGIN_HOOK __cyg_profile_func_exit
 
 	.balign	64
 	.cfi_startproc
+.Lfentry:
 BEGIN_HOOK __fentry__
 	SAVE_IN_RED_ZONE
 	FENTRY	events
@@ -299,6 +300,7 @@ BEGIN_HOOK __fentry__
 	.globl	profk_return_hook /* for stub/return.S */
 	.type	profk_return_hook, @function
 profk_return_hook:
+.Lreturn:
 BEGIN_HOOK __return__
 	SAVE_IN_RED_ZONE
 	RETURN	events
@@ -307,6 +309,17 @@ BEGIN_HOOK __return__
 	FENTRY_SLOW_PATH return, profk_fentry_exit
 	.cfi_endproc
 	.size	__return__, . - __return__
+
+	.globl	profk_empty_call /* for hook_cost.c */
+	.hidden	profk_empty_call
+	.type	profk_empty_call, @function
+profk_empty_call:
+	.cfi_startproc
+	call	.Lfentry
+	call	.Lreturn
+	ret
+	.cfi_endproc
+	.size	profk_empty_call, . - profk_empty_call
 
 #ifdef PROFK_STATIC
 .Lreturn_at_once:

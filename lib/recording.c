@@ -14,6 +14,7 @@
 #include "exclusive.h"
 #include "file.h"
 #include "fork.h"
+#include "hook_cost.h"
 #include "identity.h"
 #include "kill_listener.h"
 #include "labels.h"
@@ -154,6 +155,7 @@ static int open_recording(const struct options *options)
 		header->flags |= PROFK_FORKED;
 	last_recording_pid = header->pid;
 	header->first_clock = first_clock;
+	header->hook_cost = profk_measure_hook_cost();
 	STORE(profk_process.header, header);
 	profk_clock_renew();
 	publish_chunk(&header->chunk, PROFK_CHUNK_HEADER, 1);

@@ -26,7 +26,7 @@ struct process {
 	uint32_t shared; /* see sharing.h */
 	uint32_t locked_only; /* no thread uses rseq */
 	struct profk_path *paths; /* by id, under mode=profile; else NULL */
-	struct profk_buffer *no_lanes[2]; /* stay NULL: an unregistered rseq reads CPU -1 or -2 */
+	struct profk_buffer *no_lanes[2]; /* an unregistered rseq reads CPU -2 or -1 */
 	struct profk_buffer *lanes[MAX_CPUS + 1];
 	uint64_t first_generation; /* of the recording, which gets a new one at each resume */
 	uint32_t control_lock; /* see control.h */

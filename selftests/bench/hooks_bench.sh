@@ -32,6 +32,7 @@ race_loops() {
 	contender floor main_ns at_floor "$BENCH/loop-$compiler" "$threads" "$CALLS"
 	contender ring traced_loop ring "$compiler" "$threads"
 	contender stream traced_loop stream "$compiler" "$threads"
+	contender profile traced_loop profile "$compiler" "$threads"
 	race 7
 
 	heading "Call loop, $compiler, $threads thread(s), $((2 * CALLS)) events"
@@ -39,6 +40,8 @@ race_loops() {
 	target ring "$(ratio ring floor plain)" 'x floor' '<= 1.1' "$(printf '%.1f ns' "$(event_ns ring)")"
 	target stream "$(ratio stream floor plain)" 'x floor' '<= 1.5' \
 		"$(printf '%.1f ns' "$(event_ns stream)")"
+	target profile "$(ratio profile floor plain)" 'x floor' '<= 1.3' \
+		"$(printf '%.1f ns' "$(event_ns profile)")"
 }
 
 measure() {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "session.h"
 #include "tools/artifacts/missing.h"
+#include "tools/model/hook_cost.h"
 #include "tools/output/destination.h"
 #include "tools/output/process.h"
 #include "tools/output/text.h"
@@ -41,10 +42,11 @@ static json_t *clock_json(const struct recording *recording)
 	uint32_t flags = recording->header->flags;
 	uint64_t skew_ns = timebase_span_ns(&recording->timebase, recording->tally.skew_ticks);
 
-	return json_pack("{sI sb sb sb sI so}", "tsc_hz", (json_int_t)recording->timebase.hz,
-			 "constant", flags & PROFK_TSC_CONSTANT, "nonstop",
-			 flags & PROFK_TSC_NONSTOP, "trusted", !(flags & PROFK_TSC_UNTRUSTED),
-			 "skew_ns", (json_int_t)MIN(skew_ns, INT64_MAX), "warnings",
+	return json_pack("{sI sf sb sb sb sI so}", "tsc_hz", (json_int_t)recording->timebase.hz,
+			 "hook_ns", hook_cost_ns(recording), "constant", flags & PROFK_TSC_CONSTANT,
+			 "nonstop", flags & PROFK_TSC_NONSTOP, "trusted",
+			 !(flags & PROFK_TSC_UNTRUSTED), "skew_ns",
+			 (json_int_t)MIN(skew_ns, INT64_MAX), "warnings",
 			 json_of_texts(findings_of_clock(recording)));
 }
 
@@ -147,6 +149,8 @@ static void print_process(FILE *file, const struct recording *recording)
 	print_field(file, "clock", "TSC at %.3f MHz%s%s", (double)recording->timebase.hz / 1e6,
 		    flags & PROFK_TSC_CONSTANT ? ", constant" : "",
 		    flags & PROFK_TSC_NONSTOP ? ", nonstop" : "");
+	if (hook_cost_ns(recording))
+		print_field(file, "hooks", "%.1f ns an event", hook_cost_ns(recording));
 	print_fields(file, "warning", findings_of_clock(recording));
 	print_fields(file, "warning", findings_of_writer(recording));
 	print_fields(file, "warning", missing_objects_sentences(recording));

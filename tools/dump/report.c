@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "report_rows.h"
+#include "tools/model/hook_cost.h"
 #include "tools/output/destination.h"
 #include "tools/output/message.h"
 #include "tools/reader/order.h"
@@ -21,6 +22,7 @@ static const char *const sort_keys[] = { "total",  "self", "calls", "name", "min
 
 static struct {
 	gboolean tree;
+	gboolean subtract_hooks;
 	char *callers;
 	char *callees;
 	char *by;
@@ -42,6 +44,8 @@ static const GOptionEntry options[] = {
 	{ "top", 'n', 0, G_OPTION_ARG_FILENAME, &typed.top,
 	  "Show N rows; in a tree, N under each call", "N" },
 	{ "depth", 0, 0, G_OPTION_ARG_FILENAME, &typed.depth, "Show N levels of the tree", "N" },
+	{ "subtract-hooks", 0, 0, G_OPTION_ARG_NONE, &typed.subtract_hooks,
+	  "Take the hooks' own cost out of the times", NULL },
 	{ 0 },
 };
 
@@ -128,6 +132,23 @@ static struct profile_request request_of(const struct arguments *arguments)
 	return request;
 }
 
+static struct profile *build(const struct profile_request *request, const struct session *session)
+{
+	const struct selection *selection = &session->arguments->selection;
+
+	if (!typed.subtract_hooks)
+		return profile_build(request, session->recordings, session->symbols, selection);
+	for (guint i = 0; i < session->recordings->len; i++) {
+		const struct recording *recording = session->recordings->pdata[i];
+
+		if (!hook_cost_ns(recording))
+			fail("the cost of the hooks is not known for %s, which ran under a threshold or without rseq; leave out --subtract-hooks",
+			     source_name(recording->source));
+	}
+	return profile_build_without_hooks(request, session->recordings, session->symbols,
+					   selection);
+}
+
 static int run(const struct arguments *arguments)
 {
 	struct profile_request request = request_of(arguments);
@@ -135,8 +156,7 @@ static int run(const struct arguments *arguments)
 	uint64_t top = parse_count("--top", typed.top) ?: UINT64_MAX;
 	uint64_t depth = parse_count("--depth", typed.depth) ?: UINT64_MAX;
 	struct session *session = session_open(arguments);
-	struct profile *profile = profile_build(&request, session->recordings, session->symbols,
-						&arguments->selection);
+	struct profile *profile = build(&request, session);
 	g_autoptr(GPtrArray) nodes = sorted_nodes(profile, key);
 	FILE *file = session_open_output(session);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "path_totals.h"
 
-#include "tools/reader/paths.h"
-
 struct adder {
 	struct profile *profile;
 	const struct profile_request *request;
@@ -10,7 +8,6 @@ struct adder {
 	const struct selection *selection;
 	struct node *root;
 	GHashTable *open_rows; /* those of the callers of the path at hand */
-	GArray *steps; /* struct step: a damaged file may nest its paths as deep as it likes */
 };
 
 struct step {
@@ -103,37 +100,31 @@ static struct group *group_of(struct adder *adder, const struct recording *recor
 	return group;
 }
 
-static void add_tree(void *context, const struct recording *recording, const struct path *root)
+void profile_add_tree(struct profile *profile, const struct profile_request *request,
+		      const struct recording *recording, const struct path *root,
+		      struct symbols *symbols, const struct selection *selection)
 {
-	struct adder *adder = context;
+	g_autoptr(GHashTable) open_rows = g_hash_table_new(NULL, NULL);
+	/* No recursion: a damaged file may nest its paths as deep as it likes. */
+	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
+	struct adder adder = { profile, request, symbols, selection, NULL, open_rows };
 	const struct step first = { .path = root, .next_child = root->first_child };
 
-	adder->root = &group_of(adder, recording, root)->root;
-	g_array_append_val(adder->steps, first);
-	while (adder->steps->len) {
-		struct step *top = &g_array_index(adder->steps, struct step, adder->steps->len - 1);
+	adder.root = &group_of(&adder, recording, root)->root;
+	g_array_append_val(steps, first);
+	while (steps->len) {
+		struct step *top = &g_array_index(steps, struct step, steps->len - 1);
 		const struct path *child = top->next_child;
 
 		if (child) {
-			const struct step step = enter(adder, child, top);
+			const struct step step = enter(&adder, child, top);
 
 			top->next_child = child->next_sibling;
-			g_array_append_val(adder->steps, step);
+			g_array_append_val(steps, step);
 			continue;
 		}
 		if (top->opened_row)
-			g_hash_table_remove(adder->open_rows, top->row);
-		g_array_set_size(adder->steps, adder->steps->len - 1);
+			g_hash_table_remove(open_rows, top->row);
+		g_array_set_size(steps, steps->len - 1);
 	}
-}
-
-void profile_add_paths(struct profile *profile, const struct profile_request *request,
-		       struct recording *recording, struct symbols *symbols,
-		       const struct selection *selection)
-{
-	g_autoptr(GHashTable) open_rows = g_hash_table_new(NULL, NULL);
-	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
-	struct adder adder = { profile, request, symbols, selection, NULL, open_rows, steps };
-
-	paths_visit(recording, symbols, selection, add_tree, &adder);
 }

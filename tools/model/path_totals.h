@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Builds the same profiles from a mode=profile recording that profiler.c builds from events. */
+/* Builds the same profiles from totals per call path that profiler.c builds from events. */
 #ifndef PROFK_MODEL_PATH_TOTALS_H
 #define PROFK_MODEL_PATH_TOTALS_H
 
-#include "profiler.h"
+#include "profile.h"
+#include "request.h"
+#include "tools/reader/paths.h"
 
-/* As a replay does, it takes the time of outermost calls from the self time of their root. */
-void profile_add_paths(struct profile *profile, const struct profile_request *request,
-		       struct recording *recording, struct symbols *symbols,
-		       const struct selection *selection);
+/* Adds one thread's tree. Call profile_total_roots() after the last. */
+void profile_add_tree(struct profile *profile, const struct profile_request *request,
+		      const struct recording *recording, const struct path *root,
+		      struct symbols *symbols, const struct selection *selection);
 
 #endif

@@ -202,3 +202,13 @@ GPtrArray *profile_walk(const struct profile *profile, GCompareDataFunc compare,
 	}
 	return walk;
 }
+
+void profile_total_roots(struct profile *profile)
+{
+	for (guint i = 0; i < profile->groups->len; i++) {
+		struct node *root = profile->groups->pdata[i];
+
+		root->total_ns = -root->self_ns;
+		root->self_ns = 0;
+	}
+}

@@ -66,6 +66,9 @@ static inline struct node *profile_child(struct profile *profile, struct node *p
 	return profile_child_slowly(profile, parent, function);
 }
 
+/* Once all is added: a root has had the time of its outermost calls taken from its self time. */
+void profile_total_roots(struct profile *profile);
+
 void profile_merge(struct profile *profile, const struct profile *other);
 
 /* By name, then by where it lies: the same order in every run. */

@@ -215,15 +215,19 @@ static struct profile *profiler_finish(struct profiler *profiler)
 	return profile;
 }
 
-/* A root has had the time of its outermost calls taken from its self time. */
-static void total_roots(struct profile *profile)
-{
-	for (guint i = 0; i < profile->groups->len; i++) {
-		struct node *root = profile->groups->pdata[i];
+struct path_target {
+	struct profile *profile;
+	const struct profile_request *request;
+	struct symbols *symbols;
+	const struct selection *selection;
+};
 
-		root->total_ns = -root->self_ns;
-		root->self_ns = 0;
-	}
+static void add_paths(void *context, const struct recording *recording, const struct path *root)
+{
+	const struct path_target *target = context;
+
+	profile_add_tree(target->profile, target->request, recording, root, target->symbols,
+			 target->selection);
 }
 
 struct profile *profile_build(const struct profile_request *request, GPtrArray *recordings,
@@ -246,9 +250,9 @@ struct profile *profile_build(const struct profile_request *request, GPtrArray *
 	}
 	for (guint i = 0; i < recordings->len; i++) {
 		if (recording_has_paths(recordings->pdata[i]))
-			profile_add_paths(profile, request, recordings->pdata[i], symbols,
-					  selection);
+			paths_visit(recordings->pdata[i], symbols, selection, add_paths,
+				    &(struct path_target){ profile, request, symbols, selection });
 	}
-	total_roots(profile);
+	profile_total_roots(profile);
 	return profile;
 }

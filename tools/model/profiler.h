@@ -4,28 +4,8 @@
 #define PROFK_MODEL_PROFILER_H
 
 #include "profile.h"
+#include "request.h"
 #include "tools/reader/selection.h"
-
-enum profile_shape {
-	PROFILE_FLAT, /* a node for each function */
-	PROFILE_TREE, /* a node for each call path */
-	PROFILE_CALLERS, /* the calls to the focus, by who made them */
-	PROFILE_CALLEES, /* the calls that the focus made itself, by function */
-};
-
-enum profile_grouping {
-	GROUP_ALL,
-	GROUP_BY_PROCESS,
-	GROUP_BY_THREAD,
-};
-
-struct profile_request {
-	enum profile_shape shape;
-	enum profile_grouping grouping;
-	const char *focus; /* a pattern for functions */
-	bool durations; /* otherwise those of every node stay empty */
-	unsigned int workers;
-};
 
 struct profile *profile_build(const struct profile_request *request, GPtrArray *recordings,
 			      struct symbols *symbols, const struct selection *selection);

@@ -93,6 +93,8 @@ enum profk_bell {
 	PROFK_BELL_LISTENING = 4, /* a thread listens if this bit or a higher one is set */
 };
 
+#define PROFK_HOOK_COST_SCALE 256
+
 struct profk_header {
 	struct profk_chunk chunk;
 	__u32 version;
@@ -130,7 +132,7 @@ struct profk_header {
 
 	__u32 end_kind; /* stored after end_code and end_tsc */
 	__s32 end_code;
-	__u32 reserved2;
+	__u32 hook_cost; /* ticks that one event takes, times PROFK_HOOK_COST_SCALE; 0 if unknown */
 	__u64 end_tsc;
 
 	/* When it was stopped or copied, while its process went on; or 0. Open calls end there. */

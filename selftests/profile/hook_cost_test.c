@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/* --subtract-hooks takes out exactly the cost that the recording states. */
+#include <fcntl.h>
+#include <glib.h>
+#include <kselftest_harness.h>
+#include <profk/format.h>
+
+#include "selftests/support/recorded.h"
+
+#define GCC(source) compile("profk-cc gcc -O2 -D_GNU_SOURCE -pthread -I.. " source)
+
+static double stated_ns(void)
+{
+	return json_real_value(
+		json_object_get(json_object_get(only_process(), "clock"), "hook_ns"));
+}
+
+/* So small that no time falls to zero, whatever the machine's speed. */
+static void state_one_tick(void)
+{
+	const __u32 cost = PROFK_HOOK_COST_SCALE;
+	const int fd = open(g_strchomp(must_run("ls profk.data/*.profk")), O_WRONLY);
+
+	if (pwrite(fd, &cost, sizeof(cost), offsetof(struct profk_header, hook_cost)) !=
+	    sizeof(cost))
+		fail_test("cannot change the recording: %m");
+}
+
+static double taken_from(const char *function, const char *field)
+{
+	return (double)(number_of(row_where(dump("report"), "function", function), field) -
+			number_of(row_where(dump("report --subtract-hooks"), "function", function),
+				  field));
+}
+
+TEST(each_call_loses_its_own_hooks_and_its_callees)
+{
+	const char *modes[] = { "stream", "profile" };
+
+	for (int i = 0; i < 2; i++) {
+		must_run("rm -rf profk.data; PROFK_OPTIONS=mode=%s %s 1 10000", modes[i],
+			 GCC("hooks/programs/threads.c"));
+		EXPECT_LT(0, (long)(1000 * stated_ns()));
+		state_one_tick();
+
+		const double per_call = 10000 * stated_ns();
+
+		EXPECT_GT(5, labs((long)(taken_from("leaf", "self_ns") - per_call)));
+		EXPECT_GT(5, labs((long)(taken_from("branch", "self_ns") - 2 * per_call)));
+		EXPECT_GT(5, labs((long)(taken_from("branch", "total_ns") - 3 * per_call)));
+		EXPECT_STREQ(call_tree(""), call_tree("--subtract-hooks"));
+	}
+}
+
+TEST(an_unknown_cost_is_refused)
+{
+	run("PROFK_OPTIONS=threshold=1ns %s 1 10000", GCC("hooks/programs/threads.c"));
+
+	struct outcome outcome = run("profk-dump report --subtract-hooks");
+
+	EXPECT_NE(0, outcome.status);
+	EXPECT_NE(NULL, strstr(outcome.err, "threshold"));
+}
+
+TEST_HARNESS_MAIN
