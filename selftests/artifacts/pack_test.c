@@ -96,12 +96,15 @@ TEST(a_running_process_whose_ring_wraps)
 	EXPECT_GE(number_of(info, "events"), 2 * calls_of(report, "step") - 200);
 }
 
-TEST(counters_go_along)
+TEST(counters_go_along_and_a_copied_directory_counts_once)
 {
-	must_run("profk-cc gcc --coverage -DPROGRAM $SOURCE_ROOT/selftests/" PROGRAMS
-		 "kernel.c -o app "
-		 "&& ./app && profk-dump pack | profk-dump unpack - -o again && "
-		 "ls profk.data/counters/* && diff -r profk.data/counters again/counters");
+	must_run(
+		"profk-cc gcc --coverage -DPROGRAM $SOURCE_ROOT/selftests/" PROGRAMS
+		"kernel.c -o app "
+		"&& ./app && cp -r profk.data copy && profk-dump pack profk.data copy -o run.pack");
+	must_run("profk-dump counters -o direct && profk-dump counters run.pack -o packed && "
+		 "ls direct/*.gcda && diff -r direct packed");
+	EXPECT_EQ(1, json_array_size(dump("info --all run.pack")));
 }
 
 TEST(no_name_leads_out_of_the_target)

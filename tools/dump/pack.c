@@ -40,18 +40,16 @@ static void add_file(struct packer *packer, const char *name, const char *path)
 	source_free(source);
 }
 
-/* Several inputs may each have a file of one name. */
-static char *unused_name(const struct packer *packer, const char *directory, const char *name)
+/* Several inputs may each have a recording of one name. */
+static char *unused_name(const struct packer *packer, const char *name)
 {
-	char *path = g_build_filename(directory, name, NULL);
+	char *unused = g_strdup(name);
 
-	for (unsigned int number = 2; g_hash_table_contains(packer->names, path); number++) {
-		g_autofree char *numbered = g_strdup_printf("%u-%s", number, name);
-
-		g_free(path);
-		path = g_build_filename(directory, numbered, NULL);
+	for (unsigned int number = 2; g_hash_table_contains(packer->names, unused); number++) {
+		g_free(unused);
+		unused = g_strdup_printf("%u-%s", number, name);
 	}
-	return path;
+	return unused;
 }
 
 static void add_recording(struct packer *packer, const struct recording *recording)
@@ -61,7 +59,7 @@ static void add_recording(struct packer *packer, const struct recording *recordi
 		g_str_has_suffix(own, PROFK_RECORDING_SUFFIX) ?
 			g_strdup(own) :
 			g_strdup_printf("%u" PROFK_RECORDING_SUFFIX, recording->header->pid);
-	char *name = unused_name(packer, "", plain);
+	char *name = unused_name(packer, plain);
 
 	g_hash_table_add(packer->names, name);
 	pack_writer_begin_file(packer->writer, name, true);
@@ -106,7 +104,7 @@ static void add_counters(struct packer *packer, const char *directory)
 					  g_dir_open(counters, 0, NULL);
 
 	for (const char *each; listing && (each = g_dir_read_name(listing));) {
-		g_autofree char *name = unused_name(packer, PROFK_COUNTERS_DIRECTORY, each);
+		g_autofree char *name = g_build_filename(PROFK_COUNTERS_DIRECTORY, each, NULL);
 		g_autofree char *path = file_beside(counters, each);
 
 		add_file(packer, name, each[0] == '.' ? NULL : path);
