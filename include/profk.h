@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+/* A program may define this. PROFK_OPTIONS overrides what it returns, such as "autostart=0". */
+__attribute__((__visibility__("default"))) const char *profk_default_options(void);
+
 /*
  * Starts a new recording. `options` has the syntax of PROFK_OPTIONS and overrides it; it may be
  * NULL. -EALREADY: one is running or paused. -EINVAL: a bad option, named on standard error.

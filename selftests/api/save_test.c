@@ -44,8 +44,8 @@ static void expect_refusal(const char *arguments, const char *words)
 
 TEST(finds_the_recording_by_pid)
 {
-	const char *options[] = { "backend=file:output=elsewhere", "mode=stream:buffer_size=4k", "mode=profile",
-				  "backend=memory" };
+	const char *options[] = { "backend=file:output=elsewhere", "mode=stream:buffer_size=4k",
+				  "mode=profile", "backend=memory" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
 		const pid_t pid = start_scenario(options[i], "idle");
