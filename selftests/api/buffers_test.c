@@ -9,7 +9,8 @@
 #define BUFFERS build_audited("gcc", "buffers.c")
 #define CALLS (1 << 20)
 
-static const char *const backends[] = { "memory", "file" };
+/* In a guest, auto is the device. */
+static const char *const backends[] = { "memory", "auto" };
 
 static json_t *process_in(const char *file)
 {
@@ -18,6 +19,8 @@ static json_t *process_in(const char *file)
 
 TEST(ten_buffers_make_eleven_visits)
 {
+	const char *other_backend = access("/dev/profmod", R_OK | W_OK) ? "file" : "device";
+
 	for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
 		EXPECT_STREQ(
 			"11 visits\n",
@@ -28,7 +31,7 @@ TEST(ten_buffers_make_eleven_visits)
 
 		json_t *process = process_in("joined");
 
-		EXPECT_STREQ(backends[i], text_of(process, "backend"));
+		EXPECT_STREQ(i ? other_backend : "memory", text_of(process, "backend"));
 		EXPECT_GT(number_of(process, "events"), 4000);
 		EXPECT_EQ(2 * CALLS,
 			  number_of(process, "events") + number_of(process, "overwritten"));
@@ -79,7 +82,7 @@ TEST(nothing_takes_the_buffers_from_a_visitor)
 
 TEST(a_snapshot_holds_all_up_to_its_moment)
 {
-	const char *options[] = { "backend=memory", "mode=stream:buffer_size=4k", "backend=file" };
+	const char *options[] = { "backend=memory", "mode=stream:buffer_size=4k", "backend=auto" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
 		must_run("PROFK_OPTIONS=%s %s snapshot_midway", options[i], BUFFERS);
@@ -107,7 +110,7 @@ TEST(a_snapshot_that_fails_leaves_all_as_it_was)
 TEST(a_snapshot_under_load_is_whole)
 {
 	const char *options[] = { "backend=memory:buffer_size=4k:buffer_max=10",
-				  "backend=file:buffer_size=64k:buffer_max=64" };
+				  "backend=auto:buffer_size=64k:buffer_max=64" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
 		must_run("PROFK_OPTIONS=%s %s snapshot_under_load", options[i], BUFFERS);

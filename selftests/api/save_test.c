@@ -104,7 +104,7 @@ TEST(takes_a_directory_and_writes_to_a_pipe)
 
 TEST(under_load_no_event_is_torn_or_out_of_order)
 {
-	const char *options[] = { "backend=file:buffer_size=64k:buffer_max=64",
+	const char *options[] = { "backend=auto:buffer_size=64k:buffer_max=64",
 				  "backend=file:buffer_size=4k:buffer_max=10",
 				  "backend=memory:buffer_size=64k:buffer_max=64" };
 

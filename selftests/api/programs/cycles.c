@@ -22,7 +22,7 @@ static const struct setting {
 	{ "backend=memory:buffer_size=8k:threshold=300ns", 2, false },
 	{ "backend=memory:mode=profile:buffer_size=4k", 2, false },
 	{ "backend=file:mode=stream:buffer_size=4k", 2, true },
-	{ "backend=file:buffer_size=8k:buffer_max=4", 1, false },
+	{ "backend=auto:buffer_size=8k:buffer_max=4", 1, false },
 };
 #define SETTINGS (sizeof(settings) / sizeof(settings[0]))
 
@@ -167,7 +167,7 @@ UNTRACED static void run_cycle(const struct setting *setting)
 	audit = audit_file("snapshot.profk", periodic);
 	check_counts(&at_snapshot, &audit, &before_snapshot);
 	CHECK(!unlink("snapshot.profk"));
-	if (strstr(setting->options, "file"))
+	if (!strstr(setting->options, "memory"))
 		remove_recordings();
 }
 
