@@ -13,7 +13,7 @@ void durations_clear(struct durations *durations)
 	g_free(durations->counts);
 }
 
-void durations_widen(struct durations *durations, uint64_t ns)
+static void widen(struct durations *durations, uint64_t ns)
 {
 	struct durations old = *durations;
 
@@ -32,12 +32,18 @@ void durations_widen(struct durations *durations, uint64_t ns)
 	g_free(old.counts);
 }
 
+void durations_add_extreme(struct durations *durations, uint64_t ns)
+{
+	widen(durations, ns);
+	durations->counts[durations_bucket(ns) - durations->first_bucket]++;
+}
+
 void durations_merge(struct durations *durations, const struct durations *other)
 {
 	if (!other->counts)
 		return;
-	durations_widen(durations, other->min_ns);
-	durations_widen(durations, other->max_ns);
+	widen(durations, other->min_ns);
+	widen(durations, other->max_ns);
 	for (size_t i = 0; i < bucket_count(other); i++)
 		durations->counts[other->first_bucket - durations->first_bucket + i] +=
 			other->counts[i];

@@ -18,7 +18,7 @@ struct durations {
 };
 
 void durations_clear(struct durations *durations);
-void durations_widen(struct durations *durations, uint64_t ns);
+void durations_add_extreme(struct durations *durations, uint64_t ns);
 void durations_merge(struct durations *durations, const struct durations *other);
 /* The least duration that `percent` of the calls did not exceed. There must be a call. */
 uint64_t durations_percentile(const struct durations *durations, unsigned int percent);
@@ -34,8 +34,9 @@ static inline unsigned int durations_bucket(uint64_t ns)
 static inline void durations_add(struct durations *durations, uint64_t ns)
 {
 	if (G_UNLIKELY(ns < durations->min_ns || ns > durations->max_ns || !durations->counts))
-		durations_widen(durations, ns);
-	durations->counts[durations_bucket(ns) - durations->first_bucket]++;
+		durations_add_extreme(durations, ns);
+	else
+		durations->counts[durations_bucket(ns) - durations->first_bucket]++;
 }
 
 #endif

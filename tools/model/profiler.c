@@ -5,25 +5,30 @@
 #include "tools/reader/parallel.h"
 #include "tools/reader/paths.h"
 
-#define CHAINS 128
-#define NESTED UINT32_MAX
+#define ROWS_PER_PAGE 32
 
-/* One for each worker. A call's `data` is the node that it counts for. */
+/* A node of a flat profile, as one thread sees it. */
+struct row {
+	struct node *node;
+	uint64_t open_calls; /* only the outermost adds to the total */
+};
+
+/* One for each worker. A call's `data` is its node in a tree, and otherwise its row. */
 struct profiler {
 	struct profile_request request;
 	struct profile *profile;
-	struct node uncounted; /* for calls that have no bearing on the focus */
+	struct node uncounted_node;
+	struct row uncounted; /* for calls that have no bearing on the focus */
 	const struct function *no_caller;
 	GHashTable *in_focus; /* whether each function is */
 };
 
-/*
- * Time counts towards a node's total only in its outermost open call. Those calls are chained by
- * a hash of their node: links are depths plus one, here and in each call's `number`.
- */
 struct profiled_thread {
 	struct group *group;
-	uint32_t chains[CHAINS];
+	struct row root;
+	/* By the index of the function. In pages, since most threads call few of them. */
+	struct row **pages;
+	size_t page_count;
 	GHashTable *pieces; /* the time so far of each span that goes on, by function; or NULL */
 };
 
@@ -36,7 +41,10 @@ static void on_thread_begin(void *context, struct thread *thread)
 	profiled->group =
 		profile_group(profiler->profile, grouping == GROUP_ALL ? NULL : thread->recording,
 			      grouping == GROUP_BY_THREAD ? thread->serial : 0);
-	thread->calls[-1].data = &profiled->group->root;
+	profiled->root.node = &profiled->group->root;
+	thread->calls[-1].data = &profiled->root;
+	if (profiler->request.shape == PROFILE_TREE)
+		thread->calls[-1].data = profiled->root.node;
 	thread->data = profiled;
 }
 
@@ -49,12 +57,16 @@ static void on_thread_end(void *context, struct thread *thread)
 		profiled->group->tid = thread->tid;
 		memcpy(profiled->group->name, thread->name, sizeof(thread->name));
 	}
+	for (size_t i = 0; i < profiled->page_count; i++)
+		g_free(profiled->pages[i]);
+	g_free(profiled->pages);
 	g_clear_pointer(&profiled->pieces, g_hash_table_unref);
 	g_free(profiled);
 }
 
 /* A span has one duration, however many pieces it comes in. */
-static void time_piece(struct profiled_thread *profiled, struct call *call, uint64_t ns)
+static void time_piece(struct profiled_thread *profiled, struct node *node, const struct call *call,
+		       uint64_t ns)
 {
 	void *earlier_ns = NULL;
 
@@ -68,25 +80,23 @@ static void time_piece(struct profiled_thread *profiled, struct call *call, uint
 	if (call->flags & CALL_GOES_ON)
 		g_hash_table_insert(profiled->pieces, (void *)call->function, GSIZE_TO_POINTER(ns));
 	else if (!(call->flags & CALL_EXIT_UNSEEN))
-		durations_add(&((struct node *)call->data)->durations, ns);
+		durations_add(&node->durations, ns);
 }
 
 /* Self time is a difference of sums, so parts of a recording can be added up in any order. */
-static inline struct node *count_call(struct profiler *profiler, struct thread *thread,
-				      struct call *call, uint64_t ns)
+static inline void count_call(const struct profiler *profiler, struct thread *thread,
+			      const struct call *call, struct node *node, uint64_t ns)
 {
-	struct node *node = call->data, *caller = call[-1].data;
+	uint32_t flags = call->flags;
 
-	node->calls += !(call->flags & CALL_ENTRY_UNSEEN);
+	node->calls += !(flags & CALL_ENTRY_UNSEEN);
 	node->self_ns += ns;
-	caller->self_ns -= ns;
 	if (!profiler->request.durations)
-		return node;
-	if (G_UNLIKELY(call->flags & (CALL_LATER_PIECE | CALL_GOES_ON)))
-		time_piece(thread->data, call, ns);
-	else if (!(call->flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
+		return;
+	if (G_UNLIKELY(flags & (CALL_LATER_PIECE | CALL_GOES_ON)))
+		time_piece(thread->data, node, call, ns);
+	else if (!(flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
 		durations_add(&node->durations, ns);
-	return node;
 }
 
 static void enter_path(void *context, struct thread *thread G_GNUC_UNUSED, struct call *call)
@@ -98,49 +108,64 @@ static void enter_path(void *context, struct thread *thread G_GNUC_UNUSED, struc
 
 static void exit_path(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
 {
-	count_call(context, thread, call, end_ns - call->start_ns)->total_ns +=
-		end_ns - call->start_ns;
+	struct node *node = call->data;
+	uint64_t ns = end_ns - call->start_ns;
+
+	node->total_ns += ns;
+	node->parent->self_ns -= ns;
+	count_call(context, thread, call, node, ns);
 }
 
-static inline void open_node(struct thread *thread, struct call *call, struct node *node)
+G_GNUC_NO_INLINE static struct row *add_row(struct profiler *profiler,
+					    struct profiled_thread *profiled,
+					    const struct function *function)
 {
-	struct profiled_thread *profiled = thread->data;
-	uint32_t *chain = &profiled->chains[node->index % CHAINS];
+	size_t page = function->index / ROWS_PER_PAGE;
 
-	call->data = node;
-	for (uint32_t link = *chain; link; link = thread->calls[link - 1].number) {
-		if (thread->calls[link - 1].data == node) {
-			call->number = NESTED;
-			return;
-		}
-	}
-	call->number = *chain;
-	*chain = call - thread->calls + 1;
+	if (page >= profiled->page_count)
+		profiled->pages = g_renew(struct row *, profiled->pages, page + 1);
+	while (page >= profiled->page_count)
+		profiled->pages[profiled->page_count++] = NULL;
+	if (!profiled->pages[page])
+		profiled->pages[page] = g_new0(struct row, ROWS_PER_PAGE);
+
+	struct row *row = &profiled->pages[page][function->index % ROWS_PER_PAGE];
+
+	row->node = profile_child(profiler->profile, profiled->root.node, function);
+	return row;
 }
 
-static inline struct node *row_of(struct profiler *profiler, struct thread *thread,
-				  const struct function *function)
+static inline struct row *row_of(struct profiler *profiler, struct thread *thread,
+				 const struct function *function)
 {
 	struct profiled_thread *profiled = thread->data;
+	size_t page = function->index / ROWS_PER_PAGE, index = function->index % ROWS_PER_PAGE;
 
-	return profile_child(profiler->profile, &profiled->group->root, function);
+	if (G_LIKELY(page < profiled->page_count && profiled->pages[page] &&
+		     profiled->pages[page][index].node))
+		return &profiled->pages[page][index];
+	return add_row(profiler, profiled, function);
+}
+
+static inline void open_row(struct call *call, struct row *row)
+{
+	call->data = row;
+	row->open_calls++;
 }
 
 static void enter_flat(void *context, struct thread *thread, struct call *call)
 {
-	open_node(thread, call, row_of(context, thread, call->function));
+	open_row(call, row_of(context, thread, call->function));
 }
 
 static void exit_flat(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
 {
-	struct profiled_thread *profiled = thread->data;
+	struct row *row = call->data, *caller = call[-1].data;
 	uint64_t ns = end_ns - call->start_ns;
-	struct node *node = count_call(context, thread, call, ns);
 
-	if (call->number != NESTED) {
-		node->total_ns += ns;
-		profiled->chains[node->index % CHAINS] = call->number;
-	}
+	row->node->total_ns += ns * !--row->open_calls;
+	caller->node->self_ns -= ns;
+	count_call(context, thread, call, row->node, ns);
 }
 
 static bool is_in_focus(struct profiler *profiler, const struct function *function)
@@ -160,20 +185,18 @@ static void enter_by_caller(void *context, struct thread *thread, struct call *c
 {
 	struct profiler *profiler = context;
 
-	open_node(thread, call,
-		  is_in_focus(profiler, call->function) ?
-			  row_of(profiler, thread, call[-1].function ?: profiler->no_caller) :
-			  &profiler->uncounted);
+	open_row(call, is_in_focus(profiler, call->function) ?
+			       row_of(profiler, thread, call[-1].function ?: profiler->no_caller) :
+			       &profiler->uncounted);
 }
 
 static void enter_callee(void *context, struct thread *thread, struct call *call)
 {
 	struct profiler *profiler = context;
 
-	open_node(thread, call,
-		  is_in_focus(profiler, call[-1].function) ?
-			  row_of(profiler, thread, call->function) :
-			  &profiler->uncounted);
+	open_row(call, is_in_focus(profiler, call[-1].function) ?
+			       row_of(profiler, thread, call->function) :
+			       &profiler->uncounted);
 }
 
 static struct visitor visitor_for(enum profile_shape shape)
@@ -199,6 +222,7 @@ static struct profiler *profiler_new(const struct profile_request *request, stru
 
 	profiler->request = *request;
 	profiler->profile = profile_new();
+	profiler->uncounted.node = &profiler->uncounted_node;
 	profiler->no_caller = request->focus ? symbols_label(symbols, "(no caller)") : NULL;
 	profiler->in_focus = g_hash_table_new(NULL, NULL);
 	return profiler;
@@ -209,7 +233,7 @@ static struct profile *profiler_finish(struct profiler *profiler)
 {
 	struct profile *profile = profiler->profile;
 
-	durations_clear(&profiler->uncounted.durations);
+	durations_clear(&profiler->uncounted_node.durations);
 	g_hash_table_unref(profiler->in_focus);
 	g_free(profiler);
 	return profile;

@@ -25,9 +25,7 @@ struct call {
 	const struct function *function;
 	uint64_t start_ns;
 	uint32_t flags;
-	/* The visitor's own, from enter to exit. */
-	uint32_t number;
-	void *data;
+	void *data; /* the visitor's own, from enter to exit */
 };
 
 struct thread {
