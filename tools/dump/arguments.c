@@ -121,6 +121,31 @@ static void respell_options(char **words, const GOptionEntry *entries)
 	}
 }
 
+static bool takes_value(char letter, const GOptionEntry *entries)
+{
+	while (entries->long_name && entries->short_name != letter)
+		entries++;
+	return entries->long_name && entries->arg != G_OPTION_ARG_NONE;
+}
+
+/* Returns a copy with "-j4" as "-j" and "4", which is all that GLib knows. */
+static char **split_short_options(char **words, const GOptionEntry *entries)
+{
+	g_autoptr(GStrvBuilder) split = g_strv_builder_new();
+
+	for (; *words && !g_str_equal(*words, "--"); words++) {
+		const char *word = *words;
+
+		if (word[0] == '-' && word[1] && word[2] && takes_value(word[1], entries))
+			g_strv_builder_add_many(split, (char[]){ '-', word[1], '\0' },
+						word + 2 + (word[2] == '='), NULL);
+		else
+			g_strv_builder_add(split, word);
+	}
+	g_strv_builder_addv(split, (const char **)words);
+	return g_strv_builder_end(split);
+}
+
 G_GNUC_NORETURN static void refuse_option(const char *word, const GOptionEntry *entries)
 {
 	struct nearest nearest = { .typed = { word + strspn(word, "-"),
@@ -197,7 +222,7 @@ void arguments_parse(struct arguments *arguments, const struct command *command,
 	g_autoptr(GArray) options = list_options(command, arguments, &texts);
 	const GOptionEntry *entries = (const GOptionEntry *)options->data;
 	g_autoptr(GOptionContext) context = g_option_context_new(command->operands ?: "[DIR...]");
-	g_auto(GStrv) words = g_strdupv(argv);
+	g_auto(GStrv) words = split_short_options(argv, entries);
 	g_autoptr(GError) error = NULL;
 
 	g_option_context_set_help_enabled(context, false);
