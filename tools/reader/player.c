@@ -1,59 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "player.h"
 
-#include "call_stack.h"
+#include "open_calls.h"
+#include "played_thread.h"
 #include "words.h"
-
-struct played_thread {
-	struct call_stack stack;
-	/* Whether stack.thread.calls[N] is at depth N: one call stands for a row of unnamed ones.
-	 */
-	bool has_all_levels;
-	uint64_t last_tsc;
-};
 
 /* The data of a strand whose thread is not selected. */
 static struct played_thread unselected;
 
-static uint64_t ns_of(const struct player *player, uint64_t tsc)
-{
-	return timebase_ns(&player->scene->recording->timebase, tsc);
-}
-
 static struct played_thread *played(const struct strand *strand)
 {
 	return strand->data == &unselected ? NULL : strand->data;
-}
-
-static bool is_between_pieces(uint64_t address)
-{
-	return G_UNLIKELY(address < PROFK_NAME_END) && address & PROFK_NAME_CONTINUED;
-}
-
-static uint32_t entry_flags(uint64_t address)
-{
-	return is_between_pieces(address) ? CALL_ENTRY_UNSEEN | CALL_LATER_PIECE : 0;
-}
-
-static void enter_call(struct player *player, struct call_stack *stack,
-		       const struct function *function, uint64_t tsc, uint32_t flags)
-{
-	struct call *call = call_stack_push(stack, function, ns_of(player, tsc), flags);
-
-	if (player->visitor)
-		player->visitor->enter(player->context, &stack->thread, call);
-}
-
-static void exit_all(struct player *player, struct call_stack *stack, uint64_t tsc, uint32_t flags)
-{
-	while (stack->depth) {
-		struct call *call = &stack->thread.calls[--stack->depth];
-
-		call->flags |= flags;
-		if (player->visitor)
-			player->visitor->exit(player->context, &stack->thread, call,
-					      ns_of(player, tsc));
-	}
 }
 
 static const char *name_ahead(struct scene *scene, uint32_t serial)
@@ -117,62 +74,10 @@ void player_release(struct player *player, struct strand *strand)
 	g_clear_pointer(&strand->data, g_free);
 }
 
-/*
- * Enters the outermost `levels` calls, which are open at `tsc` and do not return in this stretch.
- * The first `survivors` are still in the stack's storage. A shadow frame was the last call at its
- * level, so if it began by `tsc` it is the one, even if it has returned since.
- */
-static void reopen_lasting_calls(struct player *player, struct strand *strand, uint32_t levels,
-				 uint32_t survivors, uint64_t tsc)
-{
-	const struct shadow_stack *shadow =
-		snapshot_find_stack(player->scene->snapshot, strand->serial);
-	uint32_t frame_count = shadow ? shadow->frame_count : 0;
-	const struct function *unknown = player->names->unknown;
-	struct played_thread *thread = strand->data;
-	struct call_stack *stack = &thread->stack;
-
-	for (uint32_t level = 0; level < levels && level <= MAX(survivors, frame_count); level++) {
-		const struct function *function = unknown;
-
-		if (level < survivors)
-			function = stack->thread.calls[level].function;
-		if (level < frame_count && shadow->frames[level].entry_tsc <= tsc)
-			function = names_resolve(player->names, shadow->frames[level].address, tsc);
-		if (function != unknown ||
-		    stack->thread.calls[(ssize_t)stack->depth - 1].function != unknown)
-			enter_call(player, stack, function, tsc, CALL_ENTRY_UNSEEN);
-	}
-	thread->has_all_levels = stack->depth == levels;
-}
-
 static void on_stretch(void *context, struct strand *strand, uint64_t tsc)
 {
-	struct player *player = context;
-	struct played_thread *thread = begin_thread(player, strand);
-
-	if (!thread)
-		return;
-
-	uint32_t survivors =
-		thread->has_all_levels ? MIN(strand->survivors, thread->stack.depth) : 0;
-	const struct stretch *stretch =
-		strand->depth ? survey_find_stretch(scene_survey(player->scene), strand->serial,
-						    strand->stretches) :
-				NULL;
-	uint32_t returned =
-		stretch && stretch->returned ? MIN(stretch->returned->len, strand->depth) : 0;
-
-	exit_all(player, &thread->stack, thread->last_tsc, CALL_EXIT_UNSEEN);
-	thread->stack.thread.cpu = strand->cpu;
-	thread->last_tsc = tsc;
-	reopen_lasting_calls(player, strand, strand->depth - returned, survivors, tsc);
-	while (returned--) {
-		uint64_t address = g_array_index(stretch->returned, uint64_t, returned);
-
-		enter_call(player, &thread->stack, names_resolve(player->names, address, tsc), tsc,
-			   CALL_ENTRY_UNSEEN);
-	}
+	if (begin_thread(context, strand))
+		open_calls_begin_stretch(context, strand, tsc);
 }
 
 /* The hot loop. No TSC here is below the timebase's first. */
@@ -276,46 +181,6 @@ static void on_thread_end(void *context, struct strand *strand, const char *name
 
 const struct event_sink player_sink = { on_stretch, on_events, on_mark, on_thread_end };
 
-/* Whether the ring has lost the thread's last events, as it does those of a blocked thread. */
-static bool log_stops_short(const struct snapshot *snapshot, const struct strand *strand,
-			    const struct shadow_stack *shadow)
-{
-	if (snapshot->running)
-		return strand->last_tsc < snapshot->whole_from_tsc &&
-		       shadow->events > strand->event_number;
-	return shadow->events > strand->event_number;
-}
-
-/* The thread has stood at its last stack for as long as the log is whole. */
-static void resume_at_shadow_stack(struct player *player, struct strand *strand,
-				   const struct shadow_stack *shadow)
-{
-	const struct snapshot *snapshot = player->scene->snapshot;
-	struct played_thread *thread = strand->data;
-	uint64_t tsc = MAX(thread->last_tsc, snapshot->whole_from_tsc);
-
-	exit_all(player, &thread->stack, thread->last_tsc, CALL_EXIT_UNSEEN);
-	if (!snapshot->whole_from_tsc && shadow->events)
-		tsc = MAX(tsc, player->scene->end_tsc);
-	for (uint32_t i = 0; i < MIN(shadow->logged_depth, shadow->frame_count); i++)
-		tsc = MAX(tsc, shadow->frames[i].entry_tsc);
-	thread->last_tsc = tsc;
-	reopen_lasting_calls(player, strand, shadow->logged_depth, 0, tsc);
-}
-
-static void enter_unlogged_calls(struct player *player, struct played_thread *thread,
-				 const struct shadow_stack *shadow)
-{
-	for (uint32_t i = shadow->logged_depth; i < MIN(shadow->depth, shadow->frame_count); i++) {
-		const struct shadow_frame *frame = &shadow->frames[i];
-
-		thread->last_tsc = MAX(thread->last_tsc, frame->entry_tsc);
-		enter_call(player, &thread->stack,
-			   names_resolve(player->names, frame->address, frame->entry_tsc),
-			   thread->last_tsc, entry_flags(frame->address));
-	}
-}
-
 void player_finish(struct player *player, struct strand *strand)
 {
 	const struct snapshot *snapshot = player->scene->snapshot;
@@ -329,15 +194,8 @@ void player_finish(struct player *player, struct strand *strand)
 
 	if (!thread)
 		return;
-	if (shadow && lives) {
-		bool resumes = log_stops_short(snapshot, strand, shadow) ||
-			       (!strand->stretches && !shadow->events);
-
-		if (resumes)
-			resume_at_shadow_stack(player, strand, shadow);
-		if (resumes || shadow->events == strand->event_number)
-			enter_unlogged_calls(player, thread, shadow);
-	}
+	if (shadow && lives)
+		open_calls_catch_up(player, strand, shadow);
 	if (lives)
 		exit_all(player, &thread->stack, MAX(thread->last_tsc, player->scene->end_tsc),
 			 CALL_UNFINISHED);
