@@ -204,7 +204,8 @@ void read_buffer_chunk(struct snapshot *snapshot, const struct chunk *chunk)
 		.cut_short = start.head.used > chunk->size,
 	};
 
-	if (snapshot->running && !buffer.saved && !copy_live_words(snapshot, chunk, &buffer))
+	if (snapshot->running && !buffer.saved && buffer.word_count &&
+	    !copy_live_words(snapshot, chunk, &buffer))
 		return;
 	g_array_append_val(snapshot->buffers, buffer);
 }

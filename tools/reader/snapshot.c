@@ -8,118 +8,33 @@
 #include "chunks.h"
 #include "order.h"
 
-struct walk {
-	struct snapshot *snapshot;
-	GArray *chunks;
-	uint64_t offset;
-	uint64_t junk_from; /* 0 unless the walk is looking for the next chunk */
-};
-
-static bool is_zero_page(struct source *source, uint64_t offset)
+/* A ring adds buffers until it has them all, so a cut between chunks shows too. */
+static void check_pool_size(struct snapshot *snapshot, uint64_t count)
 {
-	static const char zeros[PROFK_PAGE_SIZE];
-	char page[PROFK_PAGE_SIZE];
+	const struct profk_header *header = &snapshot->header;
+	uint64_t expected = MIN(header->last_sequence, header->buffer_max);
 
-	return !memcmp(page, zeros, source_read(source, page, sizeof(page), offset));
-}
-
-static void end_junk(struct walk *walk)
-{
-	/* A running process fills a chunk before it stores the magic. */
-	if (walk->junk_from && !walk->snapshot->running)
-		note_damage(walk->snapshot, "bytes %" PRIu64 " to %" PRIu64 " are unreadable",
-			    walk->junk_from, walk->offset);
-	walk->junk_from = 0;
-}
-
-/* So does one that is then killed, but such a chunk has its type and length. */
-static bool is_unfinished(const struct profk_chunk *head)
-{
-	return !head->magic && head->type && head->type <= PROFK_CHUNK_PATHS && head->pages;
-}
-
-static bool has_magic(struct source *source, uint64_t offset)
-{
-	uint64_t magic = 0;
-
-	source_read(source, &magic, sizeof(magic), offset);
-	return magic == PROFK_CHUNK_MAGIC;
-}
-
-/* A damaged length must not swallow the chunks that follow. */
-static uint64_t true_size(struct source *source, uint64_t offset, uint64_t size, uint64_t end)
-{
-	if (offset + size == end || has_magic(source, offset + size))
-		return size;
-	for (uint64_t at = PROFK_PAGE_SIZE; at < size && offset + at < end; at += PROFK_PAGE_SIZE) {
-		if (has_magic(source, offset + at))
-			return at;
-	}
-	return size;
-}
-
-static bool pool_has_sequence_of(struct walk *walk, const struct chunk *saved)
-{
-	struct profk_buffer cut = { 0 }, pooled = { 0 };
-
-	source_read(walk->snapshot->source, &cut, sizeof(cut), saved->offset);
-	for (guint i = 0; i < walk->chunks->len; i++) {
-		const struct chunk *chunk = &g_array_index(walk->chunks, struct chunk, i);
-
-		if (chunk->type != PROFK_CHUNK_BUFFER)
-			continue;
-		source_read(walk->snapshot->source, &pooled, sizeof(pooled), chunk->offset);
-		if (pooled.sequence == cut.sequence)
-			return true;
-	}
-	return false;
-}
-
-static void add_chunk(struct walk *walk, const struct profk_chunk *head, uint64_t end)
-{
-	struct snapshot *snapshot = walk->snapshot;
-	uint64_t size = true_size(snapshot->source, walk->offset,
-				  (uint64_t)head->pages * PROFK_PAGE_SIZE, end);
-	struct chunk chunk = { head->type, walk->offset, MIN(size, end - walk->offset) };
-
-	if (chunk.size < size && !snapshot->running &&
-	    !(chunk.type == PROFK_CHUNK_SAVED_BUFFER && pool_has_sequence_of(walk, &chunk)))
-		note_damage(snapshot, "it is truncated at byte %" PRIu64, end);
-	g_array_append_val(walk->chunks, chunk);
-	walk->offset += size;
-}
-
-static GArray *find_chunks(struct snapshot *snapshot)
-{
-	struct walk walk = { snapshot, g_array_new(false, false, sizeof(struct chunk)), 0, 0 };
-	uint64_t end = source_size(snapshot->source);
-
-	while (walk.offset < end) {
-		struct profk_chunk head = { 0 };
-
-		source_read(snapshot->source, &head, sizeof(head), walk.offset);
-		if (head.magic == PROFK_CHUNK_MAGIC && head.pages) {
-			end_junk(&walk);
-			add_chunk(&walk, &head, end);
-			continue;
-		}
-		if (!walk.junk_from && !is_unfinished(&head) &&
-		    !is_zero_page(snapshot->source, walk.offset))
-			walk.junk_from = walk.offset;
-		walk.offset = MIN(walk.offset + PROFK_PAGE_SIZE, end);
-	}
-	end_junk(&walk);
-	return walk.chunks;
+	if (header->mode == PROFK_MODE_RING && header->backend == PROFK_BACKEND_FILE &&
+	    !header->storage_errno && !snapshot->running && count < expected)
+		note_damage(snapshot,
+			    "%" PRIu64 " of its %" PRIu64
+			    " buffers are missing, as if it were truncated",
+			    expected - count, expected);
 }
 
 static void read_pool(struct snapshot *snapshot, GArray *chunks)
 {
+	uint64_t count = 0;
+
 	for (guint i = 0; i < chunks->len; i++) {
 		const struct chunk *chunk = &g_array_index(chunks, struct chunk, i);
 
-		if (chunk->type == PROFK_CHUNK_BUFFER)
+		if (chunk->type == PROFK_CHUNK_BUFFER) {
 			read_buffer_chunk(snapshot, chunk);
+			count++;
+		}
 	}
+	check_pool_size(snapshot, count);
 }
 
 static void read_all_but_pool(struct snapshot *snapshot, GArray *chunks)
@@ -190,32 +105,65 @@ static int by_first_tsc(const void *left, const void *right)
 	return ORDER(a->first_tsc, b->first_tsc) ?: ORDER(a->sequence, b->sequence);
 }
 
-static void settle_buffers(struct snapshot *snapshot)
+static bool was_saved_after_freezing(const struct snapshot *snapshot, const struct buffer *buffer)
+{
+	return snapshot->kernel.flags & PROFK_KERNEL_FROZEN && buffer->saved &&
+	       buffer->sequence > snapshot->header.last_sequence;
+}
+
+static void drop_surplus_buffers(struct snapshot *snapshot)
 {
 	struct buffer *buffers = (struct buffer *)snapshot->buffers->data;
-	uint64_t previous = 0;
 	guint kept = 0;
 
 	g_array_sort(snapshot->buffers, by_sequence_then_best);
 	for (guint i = 0; i < snapshot->buffers->len; i++) {
-		struct buffer buffer = buffers[i];
-		bool repeated = buffer.sequence == previous;
-
-		if (snapshot->kernel.flags & PROFK_KERNEL_FROZEN && buffer.saved &&
-		    buffer.sequence > snapshot->header.last_sequence)
-			continue;
-
-		if (buffer.sequence > previous + 1 && !header_keeps_all(&snapshot->header))
-			snapshot->whole_from_tsc = buffer.word_count ? buffer.first_tsc : 0;
-		previous = buffer.sequence;
-		if (repeated || !buffer.word_count) {
-			g_free(buffer.copy);
-			continue;
-		}
-		snapshot->words += buffer.word_count;
-		buffers[kept++] = buffer;
+		if (was_saved_after_freezing(snapshot, &buffers[i]) ||
+		    (kept && buffers[i].sequence == buffers[kept - 1].sequence))
+			g_free(buffers[i].copy);
+		else
+			buffers[kept++] = buffers[i];
 	}
 	g_array_set_size(snapshot->buffers, kept);
+}
+
+static bool may_have_wrapped(const struct snapshot *snapshot)
+{
+	const struct profk_header *header = &snapshot->header;
+
+	return !header_keeps_all(header) &&
+	       (snapshot->running || header->last_sequence >= header->buffer_max ||
+		header->storage_errno);
+}
+
+/* The buffers are in order of sequence. The only one of a ring may have just been emptied. */
+static uint64_t find_whole_from_tsc(const struct snapshot *snapshot)
+{
+	const struct buffer *buffers = (const struct buffer *)snapshot->buffers->data;
+	guint count = snapshot->buffers->len, first = count ? count - 1 : 0;
+
+	while (first && buffers[first - 1].sequence + 1 == buffers[first].sequence)
+		first--;
+	if (!may_have_wrapped(snapshot) ||
+	    (count ? buffers[first].sequence == 1 : !snapshot->header.last_sequence))
+		return 0;
+	while (first < count && !buffers[first].word_count)
+		first++;
+	return first < count ? buffers[first].first_tsc :
+			       header_latest_clock(&snapshot->header).tsc;
+}
+
+static void settle_buffers(struct snapshot *snapshot)
+{
+	drop_surplus_buffers(snapshot);
+	snapshot->whole_from_tsc = find_whole_from_tsc(snapshot);
+	for (guint i = snapshot->buffers->len; i--;) {
+		const struct buffer *buffer = &g_array_index(snapshot->buffers, struct buffer, i);
+
+		snapshot->words += buffer->word_count;
+		if (!buffer->word_count)
+			g_array_remove_index_fast(snapshot->buffers, i);
+	}
 	g_array_sort(snapshot->buffers, by_first_tsc);
 }
 
