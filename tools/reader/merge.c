@@ -145,7 +145,7 @@ static bool is_next_segment(const struct merge *merge, const struct profk_sync *
 {
 	const struct strand *strand = merge_find_strand(merge, sync->thread_serial);
 
-	return strand && sync->segment == strand->segment + 1;
+	return strand && (sync->segment == strand->segment + 1 || strand_is_past(strand, sync));
 }
 
 /* A thread may skip segment numbers, but no events. */
@@ -155,7 +155,7 @@ static bool has_next_event(const struct merge *merge, const struct profk_sync *s
 
 	if (!strand)
 		return !sync->event_number;
-	return sync->event_number - strand->event_number <= MAX(strand->held.events, 1);
+	return sync->event_number - strand->event_number <= strand->held.events;
 }
 
 static guint first_of_thread(const struct merge *merge, guint best)
@@ -171,25 +171,41 @@ static guint first_of_thread(const struct merge *merge, guint best)
 	return best;
 }
 
-/* The earliest segment may follow one that a CPU with a later TSC holds, behind others. */
+/* Returns the earliest cursor that passes the test and lies within `ticks` of the first, or -1. */
+static int find_cursor(const struct merge *merge,
+		       bool (*test)(const struct merge *, const struct profk_sync *),
+		       uint64_t ticks)
+{
+	for (int i = (int)merge->cursors->len; i--;) {
+		const struct profk_sync *sync = &cursor_at(merge, i)->sync;
+
+		if (sync->tsc - merge_next_tsc(merge) > ticks)
+			break;
+		if (test(merge, sync))
+			return i;
+	}
+	return -1;
+}
+
+/*
+ * The earliest segment may follow one that a CPU with a later TSC holds, behind others. So others
+ * go first if they are surely next, or else if they seem to be.
+ */
 static guint choose_despite_skew(struct merge *merge)
 {
 	open_idle_lanes(merge);
 
-	uint64_t earliest_tsc = merge_next_tsc(merge);
 	guint earliest = first_of_thread(merge, merge->cursors->len - 1);
+	uint64_t ticks = 2 * MIN(merge->pass->tally.skew_ticks, MAX_SPAN_TICKS);
 
-	if (has_next_event(merge, &cursor_at(merge, earliest)->sync))
-		return earliest;
-	for (guint i = merge->cursors->len; i--;) {
-		const struct profk_sync *sync = &cursor_at(merge, i)->sync;
+	if (!has_next_event(merge, &cursor_at(merge, earliest)->sync))
+		ticks = merge->snapshot->whole_from_tsc ? ticks + GAP_WAIT_TICKS : UINT64_MAX;
 
-		if (merge->snapshot->whole_from_tsc && sync->tsc - earliest_tsc > GAP_WAIT_TICKS)
-			break;
-		if (has_next_event(merge, sync))
-			return first_of_thread(merge, i);
-	}
-	return earliest;
+	int found = find_cursor(merge, is_next_segment, ticks);
+
+	if (found < 0)
+		found = find_cursor(merge, has_next_event, ticks);
+	return found < 0 ? earliest : first_of_thread(merge, found);
 }
 
 static struct strand *strand_of(struct merge *merge, uint32_t serial)

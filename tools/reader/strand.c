@@ -116,6 +116,7 @@ static void note_gap(struct strand *strand, const struct profk_sync *sync)
 	survivors = MIN(survivors, MIN(strand->depth, sync->depth));
 	strand->survivors = strand->stretch_is_due ? MIN(strand->survivors, survivors) : survivors;
 	strand->stretch_is_due = true;
+	strand->number_after_gap = sync->event_number;
 }
 
 static void check_continuity(const struct strand *strand, const struct profk_sync *sync,
@@ -167,10 +168,29 @@ static void end_segment(struct strand *strand, struct pass *pass)
 	strand_flush(strand, pass);
 }
 
+bool strand_is_past(const struct strand *strand, const struct profk_sync *sync)
+{
+	return strand->begun && (int32_t)(sync->segment - strand->segment) < 0 &&
+	       sync->event_number >= strand->number_after_gap &&
+	       sync->event_number <= strand->event_number;
+}
+
+static enum item_type skip_segment(struct cursor *cursor)
+{
+	enum item_type type;
+
+	do
+		type = cursor_next(cursor).type;
+	while (type == ITEM_EVENTS || type == ITEM_RECORD);
+	return type;
+}
+
 enum item_type strand_take_segment(struct strand *strand, struct cursor *cursor, struct pass *pass)
 {
 	uint64_t tsc = cursor->sync.tsc;
 
+	if (strand_is_past(strand, &cursor->sync))
+		return skip_segment(cursor);
 	begin_segment(strand, &cursor->sync, pass);
 	for (;;) {
 		struct item item = cursor_next(cursor);

@@ -20,6 +20,7 @@ struct strand {
 	uint32_t segment;
 	uint32_t depth; /* before the held event */
 	uint64_t event_number; /* of the held event, or of the next */
+	uint64_t number_after_gap; /* every event from this one on has been seen */
 	uint64_t last_tsc; /* of the latest event passed on */
 	uint64_t recorded_tsc; /* at the end of the last segment, with no correction */
 	uint32_t stretches; /* that have begun */
@@ -64,6 +65,8 @@ struct pass {
 
 GHashTable *voids_new(void);
 
+/* Skew can hold back a segment whose only event is void until its successors have been taken. */
+bool strand_is_past(const struct strand *strand, const struct profk_sync *sync);
 /* Passes on the segment at the cursor. Returns the type of the item that ended it. */
 enum item_type strand_take_segment(struct strand *strand, struct cursor *cursor, struct pass *pass);
 void strand_flush(struct strand *strand, struct pass *pass);
