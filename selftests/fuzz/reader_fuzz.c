@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whatever the bytes, a replay keeps its promises: calls nest, and a thread's time never falls. */
+#include <assert.h>
+
+#include "tools/model/chronicle.h"
+#include "tools/model/profiler.h"
+#include "tools/model/stack_groups.h"
+#include "tools/output/process.h"
+#include "tools/reader/findings.h"
+#include "tools/reader/replay.h"
+
+struct checked_thread {
+	long depth;
+	uint64_t ns;
+};
+
+static void advance(struct thread *thread, uint64_t ns)
+{
+	struct checked_thread *checked = thread->data;
+
+	assert(ns >= checked->ns);
+	checked->ns = ns;
+}
+
+static void on_thread_begin(void *context, struct thread *thread)
+{
+	thread->data = g_new0(struct checked_thread, 1);
+}
+
+static void on_enter(void *context, struct thread *thread, struct call *call)
+{
+	long depth = ((struct checked_thread *)thread->data)->depth++;
+
+	assert(call - thread->calls == depth && call->function);
+	advance(thread, call->start_ns);
+}
+
+static void on_exit_call(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
+{
+	long depth = --((struct checked_thread *)thread->data)->depth;
+
+	assert(call - thread->calls == depth);
+	advance(thread, end_ns);
+}
+
+static void on_mark(void *context, struct thread *thread, const struct function *label, uint64_t ns)
+{
+	advance(thread, ns);
+}
+
+static void on_thread_end(void *context, struct thread *thread)
+{
+	assert(!((struct checked_thread *)thread->data)->depth);
+	g_free(thread->data);
+}
+
+static void show(void *context, const struct moment *moment)
+{
+	assert(moment->function->name);
+}
+
+static int by_function(const void *a, const void *b, void *unused)
+{
+	return function_order(((const struct node *)a)->function,
+			      ((const struct node *)b)->function);
+}
+
+static void read_every_way(GPtrArray *recordings, struct symbols *symbols,
+			   const struct selection *selection, enum profile_shape shape)
+{
+	static const struct visitor checker = { .thread_begin = on_thread_begin,
+						.enter = on_enter,
+						.exit = on_exit_call,
+						.mark = on_mark,
+						.thread_end = on_thread_end };
+	struct profile_request request = { shape, GROUP_BY_THREAD, .durations = true };
+	struct profile *profile = profile_build(&request, recordings, symbols, selection);
+	g_autoptr(GPtrArray) nodes = profile_walk(profile, by_function, NULL);
+
+	for (guint i = 0; i < nodes->len; i++) {
+		const struct durations *durations = &((struct node *)nodes->pdata[i])->durations;
+
+		assert(!durations->counts ||
+		       durations_percentile(durations, 50) <= durations->max_ns);
+	}
+	profile_free(profile);
+	replay_recording(recordings->pdata[0], symbols, selection, &checker, NULL);
+	chronicle_read(&(struct chronicle_request){ recordings, symbols, selection, .show = show });
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct selection everything,
+		part = { .min_duration_ns = 30, .last_ns = 50000 };
+	g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
+	struct recording *recording = recording_open(source_from_bytes("input", bytes), NULL, NULL);
+
+	if (!recording)
+		return 0;
+
+	g_autoptr(GPtrArray) recordings = g_ptr_array_new();
+	struct symbols *symbols = symbols_new(NULL);
+
+	g_ptr_array_add(recordings, recording);
+	recordings_share_time_line(recordings);
+	read_every_way(recordings, symbols, &everything, PROFILE_FLAT);
+	read_every_way(recordings, symbols, &part, PROFILE_TREE);
+
+	g_autoptr(GArray) stacks = last_stacks_read(recordings, symbols, &everything);
+
+	g_ptr_array_unref(stack_groups_new(stacks));
+	g_strfreev(findings_of_damage(recording));
+	g_strfreev(findings_of_clock(recording));
+	g_strfreev(findings_of_writer(recording));
+	g_free(process_coverage_text(recording));
+	g_free(process_end_text(recording));
+	symbols_free(symbols);
+	recording_free(recording);
+	return 0;
+}

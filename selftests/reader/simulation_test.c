@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Seeded programs whose threads move between CPUs, checked against their own counts. */
+#include <kselftest_harness.h>
+
+#include "selftests/support/columns.h"
+#include "selftests/support/craft.h"
+
+#define THREADS 5
+#define CPUS 3
+#define FUNCTIONS 6
+#define MAX_DEPTH 7
+
+static const char *const names[FUNCTIONS] = { "a", "b", "c", "d", "e", "f" };
+
+struct simulated_thread {
+	struct profk_sync next;
+	int functions[MAX_DEPTH];
+	uint64_t starts[MAX_DEPTH];
+	int open[FUNCTIONS];
+};
+
+struct simulation {
+	GRand *random;
+	struct craft *craft;
+	uint64_t now;
+	uint64_t skew; /* between one CPU and the next */
+	uint64_t events;
+	struct craft_buffer *buffers[CPUS];
+	struct simulated_thread threads[THREADS];
+	long long calls[FUNCTIONS];
+	long long total[FUNCTIONS];
+};
+
+static int below(struct simulation *simulation, int limit)
+{
+	return g_rand_int_range(simulation->random, 0, limit);
+}
+
+static uint64_t tsc_on(const struct simulation *simulation, uint32_t cpu)
+{
+	return simulation->now + cpu * simulation->skew;
+}
+
+static struct craft_buffer *schedule(struct simulation *simulation, struct simulated_thread *thread)
+{
+	struct craft *craft = simulation->craft;
+	int cpu = below(simulation, CPUS);
+
+	if (!simulation->buffers[cpu] || simulation->buffers[cpu]->words->len > 400)
+		simulation->buffers[cpu] = craft_buffer(craft, craft->header.last_sequence + 1);
+	simulation->now++;
+	thread->next.thread_serial = thread - simulation->threads + 1;
+	/* With skew as well, a skipped number can make the order ambiguous. */
+	thread->next.segment += 1 + (!below(simulation, 50) && !simulation->skew);
+	thread->next.cpu = cpu;
+	thread->next.tsc = tsc_on(simulation, cpu);
+	craft_segment(simulation->buffers[cpu], thread->next, "");
+	return simulation->buffers[cpu];
+}
+
+static void step(struct simulation *simulation, struct simulated_thread *thread,
+		 struct craft_buffer *buffer, bool enters)
+{
+	uint32_t level = enters ? thread->next.depth++ : --thread->next.depth;
+
+	simulation->now += below(simulation, 100) ? below(simulation, 50) : 100000;
+	if (enters) {
+		thread->functions[level] = below(simulation, FUNCTIONS);
+		thread->starts[level] = simulation->now;
+	}
+
+	int function = thread->functions[level];
+
+	simulation->calls[function] += enters;
+	thread->open[function] += enters ? 1 : -1;
+	if (!thread->open[function])
+		simulation->total[function] += simulation->now - thread->starts[level];
+	craft_event(buffer, names[function], enters ? 0 : PROFK_EVENT_EXIT,
+		    tsc_on(simulation, thread->next.cpu));
+	thread->next.event_number++;
+	simulation->events++;
+}
+
+static void run_slice(struct simulation *simulation, struct simulated_thread *thread)
+{
+	struct craft_buffer *buffer = schedule(simulation, thread);
+
+	for (int left = below(simulation, 4) ? below(simulation, 4) : 80; left; left--) {
+		uint32_t depth = thread->next.depth;
+
+		step(simulation, thread, buffer,
+		     !depth || (depth < MAX_DEPTH && below(simulation, 2)));
+	}
+	/* The reader allows for skew once it has seen some. */
+	if (!below(simulation, 10) && simulation->events > 1000)
+		craft_event(buffer, "void", 0, tsc_on(simulation, thread->next.cpu));
+}
+
+static struct simulation *simulate(int seed, uint64_t events, uint64_t skew)
+{
+	struct simulation *simulation = g_new0(struct simulation, 1);
+
+	simulation->random = g_rand_new_with_seed(seed);
+	simulation->craft = craft_new();
+	simulation->skew = skew;
+	for (int i = 0; i < THREADS; i++)
+		simulation->threads[i].next.segment = -below(simulation, 40);
+	while (simulation->events < events)
+		run_slice(simulation, &simulation->threads[below(simulation, THREADS)]);
+	for (int i = 0; i < THREADS; i++) {
+		struct simulated_thread *thread = &simulation->threads[i];
+		struct craft_buffer *buffer = schedule(simulation, thread);
+
+		while (thread->next.depth)
+			step(simulation, thread, buffer, false);
+	}
+	simulation->craft->header.retired_events = simulation->events;
+	craft_save(simulation->craft, "profk.data/a.profk");
+	return simulation;
+}
+
+TEST(counts_and_times_are_exact)
+{
+	for (int seed = 0; seed < 12; seed++) {
+		struct simulation *simulation = simulate(seed, 5000, 0);
+		json_t *report = dump("report");
+
+		ASSERT_EQ(FUNCTIONS, json_array_size(report));
+		for (int i = 0; i < FUNCTIONS; i++) {
+			json_t *row = row_where(report, "function", names[i]);
+
+			ASSERT_EQ(simulation->calls[i], number_of(row, "calls"));
+			ASSERT_EQ(simulation->total[i], number_of(row, "total_ns"));
+		}
+	}
+}
+
+TEST(skew_changes_no_call_path)
+{
+	const char *command = "report --tree --by thread --sort name";
+
+	for (int seed = 0; seed < 12; seed++) {
+		struct simulation *simulation = simulate(seed, 5000, 0);
+		char *expected = columns(dump("%s", command), "tid depth function calls");
+
+		simulate(seed, 5000, seed % 2 ? 300 : 5000000000);
+		ASSERT_EQ(0, strcmp(expected,
+				    columns(dump("%s", command), "tid depth function calls")))
+		TH_LOG("seed %d", seed);
+		ASSERT_EQ(simulation->events, number_of(json_array_get(dump("info"), 0), "events"));
+	}
+}
+
+TEST(log_is_in_order_of_time_and_last_is_its_tail)
+{
+	struct simulation *simulation = simulate(1, 60000, 0);
+
+	must_run("profk-dump log --format=csv | tail -n +2 >all && sort -csn all");
+	EXPECT_EQ(simulation->events, atoll(must_run("wc -l <all")));
+	must_run(
+		"profk-dump log --last 9000 --format=csv | tail -n +2 | cmp - <(tail -n 9000 all)");
+}
+
+static void expect_same_with_more_jobs(const char *options)
+{
+	must_run("profk-dump report --format=csv -j1 %s >one", options);
+	must_run(
+		"for j in 2 8; do profk-dump report --format=csv -j$j %s | cmp - one || exit; done",
+		options);
+}
+
+TEST(dividing_a_recording_changes_nothing)
+{
+	struct simulation *simulation = simulate(2, 550000, 0);
+
+	expect_same_with_more_jobs("");
+	expect_same_with_more_jobs("--by thread");
+	expect_same_with_more_jobs("--tree --depth 4");
+	expect_same_with_more_jobs("--callers a");
+	EXPECT_EQ(simulation->calls[0], calls_of(dump("report -j8"), "a"));
+
+	/* Nor if there are gaps. */
+	for (guint i = simulation->craft->buffers->len; i--;) {
+		if (!below(simulation, 20))
+			g_ptr_array_remove_index(simulation->craft->buffers, i);
+	}
+	craft_save(simulation->craft, "profk.data/a.profk");
+	expect_same_with_more_jobs("--by thread");
+	EXPECT_LT(calls_of(dump("report -j8"), "a"), simulation->calls[0]);
+}
+
+TEST_HARNESS_MAIN

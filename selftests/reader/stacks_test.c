@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The last stacks, alone and across the ranks of a job. */
+#include <kselftest_harness.h>
+
+#include "selftests/support/columns.h"
+#include "selftests/support/craft.h"
+
+TEST(frames_beyond_the_shadow_stack_come_from_the_log)
+{
+	struct craft *craft = craft_new();
+
+	craft->header.mode = PROFK_MODE_RING;
+	SEGMENT(craft_buffer(craft, 5), "y@100 z@110", .tsc = 100, .event_number = 5, .depth = 5);
+	STACK(craft, "main@1 a@2", 7, 7);
+	craft_save(craft, "profk.data/a.profk");
+	EXPECT_STREQ("z y a main", frames_of(json_array_get(dump("stacks"), 0)));
+	EXPECT_STREQ("3:2", columns(dump("stacks"), "omitted omitted_at"));
+	EXPECT_HAS(
+		must_run("profk-dump stacks"),
+		"  ... 3 frames left out: too deep for the shadow stack\n  #5   a  for 0.108 us\n");
+}
+
+TEST(only_live_threads_count_and_the_larger_chunk)
+{
+	struct craft *craft = craft_new();
+
+	STACK(craft, "main@1", 1, 1);
+	STACK(craft, "main@1 f@2 returned@3", 2, 4);
+	STACK(craft, "gone@1", 1, 1, .serial = 2, .status = PROFK_THREAD_ENDED);
+	craft_save(craft, "profk.data/a.profk");
+	EXPECT_STREQ("101", columns(dump("stacks"), "tid"));
+	EXPECT_STREQ("f main", frames_of(json_array_get(dump("stacks"), 0)));
+}
+
+TEST(deep_recursion_is_folded_in_text)
+{
+	struct craft *craft = craft_new();
+
+	STACK(craft, "main@0 f@0 f@0 f@0 f@0 f@0 f@0 f@0 f@0 f@0 f@0", 11, 11);
+	craft_save(craft, "profk.data/a.profk");
+	EXPECT_HAS(must_run("profk-dump stacks"), "  ... 9 more calls of the same\n  #10  main");
+}
+
+static void expect_odd_rank(struct __test_metadata *_metadata, const char *launch)
+{
+	char *program = compile("profk-cc mpicc reader/programs/ranks.c");
+	char *command = g_strdup_printf(
+		launch, "mpirun -n 4 --oversubscribe --allow-run-as-root "
+			"--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo");
+
+	EXPECT_NE(0, run("%s %s", command, program).status);
+
+	json_t *stacks = dump("stacks");
+	char *text = must_run("profk-dump stacks");
+
+	ASSERT_EQ(4, json_array_size(stacks));
+	for (int rank = 0; rank < 4; rank++) {
+		EXPECT_STREQ(rank == 2 ? "give_up main" : "wait_for_all main",
+			     frames_of(row_where(stacks, "rank", g_strdup_printf("%d", rank))));
+		EXPECT_EQ(100 * (rank + 1), calls_of(dump("report --rank %d", rank), "compute"));
+	}
+	EXPECT_TRUE(g_str_has_prefix(text, "rank 2, pid "));
+	EXPECT_HAS(text, "3 threads have this stack, in ranks 0-1,3:\n");
+	EXPECT_EQ(1000, calls_of(dump("report"), "compute"));
+}
+
+TEST(the_rank_that_aborts_stands_out)
+{
+	expect_odd_rank(_metadata, "%s");
+}
+
+TEST(so_it_does_when_each_rank_runs_profk_record)
+{
+	expect_odd_rank(_metadata, "%s profk-record");
+}
+
+TEST_HARNESS_MAIN
