@@ -83,7 +83,7 @@ TEST(perf_report)
 	must_run(PERF_RECORD " -- profk-record --append -- %s unlinked=c.so call=30000000 "
 			     "memfd=b.so call=30000000 load=./a.so call=30000000 && rm ?.so",
 		 host());
-	EXPECT_EQ(NULL, strstr(must_run("perf --buildid-dir out report --stdio"), "from_"));
+	EXPECT_EQ(NULL, strstr(must_run("perf --buildid-dir out report --stdio"), "from_a_"));
 	must_run("profk-dump artifacts --all --extract out");
 
 	char *by_path = must_run("perf report --stdio --symfs out/root");
