@@ -2,6 +2,7 @@
 #include "calls.h"
 
 #include "exclusive.h"
+#include "gate.h"
 #include "objects.h"
 #include "pause.h"
 #include "recording.h"
@@ -66,12 +67,11 @@ bool profk_position_for_event(struct position *at)
 
 static void open_fast_path(void)
 {
-	if (!LOAD(profk_process.threshold_ticks) && !profk_local.high_stack_size &&
-	    !profk_local.sharer_checks && !profk_local.ended_span)
+	if (fast_path_is_allowed() && !LOAD(profk_filters.any))
 		STORE(profk_local.fast_rseq, registered_rseq());
 }
 
-static void record_entry(const struct call *call)
+void profk_record_entry(const struct call *call)
 {
 	struct profk_frame frame = {
 		.function = call->function,
@@ -82,8 +82,14 @@ static void record_entry(const struct call *call)
 	struct position at;
 
 	while (profk_position_for_event(&at)) {
+		const bool filtered = LOAD(profk_filters.any);
+
+		if (filtered && !profk_gate_admits_entry(&at, call))
+			return;
 		if (!profk_stack_pop_to(&at, profk_depth_before_entry(&at, call)))
 			continue;
+		if (filtered && profk_gate_is_too_deep(&at, call))
+			return;
 		if (position_depth(&at) == at.capacity && profk_thread_grow(at.capacity))
 			continue;
 		if (profk_stack_push(&at, &frame)) {
@@ -93,12 +99,14 @@ static void record_entry(const struct call *call)
 	}
 }
 
-static void record_exit(const struct call *call)
+void profk_record_exit(const struct call *call)
 {
 	struct position at;
 
 	while (profk_position_for_event(&at)) {
-		const uint32_t depth = profk_depth_after_exit(&at, call);
+		const uint32_t depth = LOAD(profk_filters.any) ?
+					       profk_gate_depth_after_exit(&at, call) :
+					       profk_depth_after_exit(&at, call);
 
 		if (exit_may_meet_spans(&at, depth))
 			profk_close_keeping_spans(&at, depth);
@@ -111,20 +119,20 @@ static void record_exit(const struct call *call)
 
 void profk_cyg_entry(uintptr_t function, uintptr_t caller, const uintptr_t *stack_pointer)
 {
-	record_entry(&(struct call){ function, caller, stack_pointer, *stack_pointer });
+	profk_record_entry(&(struct call){ function, caller, stack_pointer, *stack_pointer });
 }
 
 void profk_cyg_exit(uintptr_t function, uintptr_t caller, const uintptr_t *stack_pointer)
 {
-	record_exit(&(struct call){ function, caller, stack_pointer, *stack_pointer });
+	profk_record_exit(&(struct call){ function, caller, stack_pointer, *stack_pointer });
 }
 
 void profk_fentry_entry(uintptr_t inside_function, const uintptr_t *return_slot)
 {
-	record_entry(&(struct call){ inside_function, *return_slot, return_slot, 0 });
+	profk_record_entry(&(struct call){ inside_function, *return_slot, return_slot, 0 });
 }
 
 void profk_fentry_exit(uintptr_t inside_function, const uintptr_t *return_slot)
 {
-	record_exit(&(struct call){ inside_function, *return_slot, return_slot, 0 });
+	profk_record_exit(&(struct call){ inside_function, *return_slot, return_slot, 0 });
 }

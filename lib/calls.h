@@ -3,7 +3,10 @@
 #ifndef PROFK_CALLS_H
 #define PROFK_CALLS_H
 
-#include "append.h"
+#include "repair.h"
+
+void profk_record_entry(const struct call *call);
+void profk_record_exit(const struct call *call);
 
 void profk_cyg_entry(uintptr_t function, uintptr_t caller, const uintptr_t *stack_pointer);
 void profk_cyg_exit(uintptr_t function, uintptr_t caller, const uintptr_t *stack_pointer);

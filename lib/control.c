@@ -10,6 +10,7 @@
 #include "exclusive.h"
 #include "fork.h"
 #include "objects.h"
+#include "patching.h"
 #include "recording.h"
 #include "settings.h"
 #include "sharing.h"
@@ -91,7 +92,13 @@ static int start(void *options)
 	/* Where seccomp refuses the barrier, only threads that take the lock can be stopped. */
 	if (!can_restart_all_sections())
 		STORE(profk_process.locked_only, true);
-	return profk_settings_change(options) ?: profk_recording_start();
+
+	const int error = profk_settings_change(options);
+
+	if (error)
+		return error;
+	profk_patching_reset();
+	return profk_recording_start();
 }
 
 static int start_in_one_step(void *options)

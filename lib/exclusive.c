@@ -24,9 +24,6 @@ enum lock_state {
 static char private_stack[64 << 10] __attribute__((aligned(16)));
 static char vector_registers[4096] __attribute__((aligned(64)));
 
-/* In switch_stack.S. */
-void profk_call_on_stack(void *argument, void (*work)(void *argument), void *stack_top);
-
 uint64_t profk_block_signals(void)
 {
 	/* A seccomp handler must stay reachable: a blocked SIGSYS kills. */

@@ -15,6 +15,9 @@
  */
 void profk_exclusive(void (*work)(void *argument), void *argument);
 
+/* In switch_stack.S. */
+void profk_call_on_stack(void *argument, void (*work)(void *argument), void *stack_top);
+
 /* Returns the mask to restore. */
 uint64_t profk_block_signals(void);
 void profk_restore_signals(uint64_t mask);

@@ -26,7 +26,12 @@
 	mov	profk_local@gottpoff(%rip), thread
 	mov	%fs:LOCAL_FAST_RSEQ(thread), %rax
 	test	%rax, %rax
+	.ifc	\way, events
+	jz	.L\hook\()_gate
+	.else
 	jz	.L\hook\()_slow
+	.endif
+.L\hook\()_\way\()_admitted:
 	lea	.L\hook\()_\way\()_section(%rip), %rdx
 	mov	%rdx, RSEQ_CS(%rax)
 .endm
@@ -55,9 +60,14 @@
 #include "events.inc"
 #include "totals.inc"
 
+#include "gate.inc"
+
 .macro BEGIN_HOOK name
 	.globl	\name
 	.type	\name, @function
+	.globl	profk_own\name /* see hooks.h */
+	.hidden	profk_own\name
+profk_own\name:
 \name:
 	endbr64
 #ifdef PROFK_STATIC
@@ -177,6 +187,7 @@ BEGIN_HOOK __cyg_profile_func_enter
 .Lenter_totals:
 	CYG_ENTRY totals
 	CYG_SLOW_PATH enter, profk_cyg_entry
+	CYG_GATE enter, profk_gate_cyg_entry
 	.cfi_endproc
 	.size	__cyg_profile_func_enter, . - __cyg_profile_func_enter
 
@@ -187,6 +198,7 @@ BEGIN_HOOK __cyg_profile_func_exit
 .Lexit_totals:
 	CYG_EXIT totals
 	CYG_SLOW_PATH exit, profk_cyg_exit
+	CYG_GATE exit, profk_gate_cyg_exit
 	.cfi_endproc
 	.size	__cyg_profile_func_exit, . - __cyg_profile_func_exit
 
@@ -221,10 +233,7 @@ BEGIN_HOOK __cyg_profile_func_exit
 .endm
 
 /* The handler uses general registers only. */
-.macro FENTRY_SLOW_PATH hook, handler
-	RSEQ_ABORT_LABEL .L\hook\()_slow
-	cmpl	$0, profk_process + PROCESS_OFF(%rip)
-	jne	.L\hook\()_events_end
+.macro FENTRY_CALL handler
 	mov	%rbp, -SAVED_BYTES - 8(%rsp)
 	.cfi_offset %rbp, -SAVED_BYTES - 16
 	mov	%rsp, %rbp
@@ -242,6 +251,13 @@ BEGIN_HOOK __cyg_profile_func_exit
 	.cfi_def_cfa_register %rsp
 	mov	-SAVED_BYTES - 8(%rsp), %rbp
 	.cfi_restore %rbp
+.endm
+
+.macro FENTRY_SLOW_PATH hook, handler
+	RSEQ_ABORT_LABEL .L\hook\()_slow
+	cmpl	$0, profk_process + PROCESS_OFF(%rip)
+	jne	.L\hook\()_events_end
+	FENTRY_CALL \handler
 	jmp	.L\hook\()_events_end
 .endm
 
@@ -292,6 +308,7 @@ BEGIN_HOOK __fentry__
 .Lfentry_totals:
 	FENTRY	totals
 	FENTRY_SLOW_PATH fentry, profk_fentry_entry
+	FENTRY_GATE fentry, profk_gate_fentry_entry
 	.cfi_endproc
 	.size	__fentry__, . - __fentry__
 
@@ -307,6 +324,7 @@ BEGIN_HOOK __return__
 .Lreturn_totals:
 	RETURN	totals
 	FENTRY_SLOW_PATH return, profk_fentry_exit
+	FENTRY_GATE return, profk_gate_fentry_exit
 	.cfi_endproc
 	.size	__return__, . - __return__
 

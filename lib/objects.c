@@ -9,6 +9,7 @@
 #include "notes.h"
 #include "objects_heap.h"
 #include "output.h"
+#include "patching.h"
 #include "paths.h"
 #include "preserve.h"
 #include "recording.h"
@@ -115,6 +116,7 @@ void profk_object_add(struct object *object)
 	first_unsettled = first_unsettled ?: object;
 	if (is_recording())
 		write_note(object);
+	profk_patching_add(object);
 }
 
 /* Every unload comes by here, after the object's memory is gone. */
@@ -124,6 +126,7 @@ void profk_object_remove(struct object *object)
 
 	if (written)
 		STORE(written->unload_tsc, read_tsc());
+	profk_patching_remove(object);
 	profk_paths_forget(object->note->start, object->note->end);
 	*(object->previous ? &object->previous->next : &first) = object->next;
 	*(object->next ? &object->next->previous : &last) = object->previous;

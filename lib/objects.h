@@ -3,6 +3,7 @@
 #ifndef PROFK_OBJECTS_H
 #define PROFK_OBJECTS_H
 
+#include <elf.h>
 #include <profk/object.h>
 
 #include "preserve_original.h"
@@ -23,6 +24,19 @@ struct object {
 	const char *kept_in; /* the output directory that has its copy, or NULL */
 	uint64_t recording; /* the number of the one that holds `written` */
 	struct profk_object_note *written;
+
+	/* For patching.c and what it calls. */
+	const Elf64_Phdr
+		*segments; /* in the loaded object; none if they could not be found there */
+	size_t segment_count;
+	struct symtab *symtab;
+	const struct sled_entry *sleds;
+	size_t sled_count;
+	const struct hook_page *hook_page; /* NULL until the sleds have their bodies */
+	bool sleds_on;
+	bool has_patches;
+	bool has_stale_patches; /* of earlier options */
+
 	uint32_t bytes; /* of this allocation */
 	struct profk_object_note *note; /* follows this structure */
 };

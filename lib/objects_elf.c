@@ -72,6 +72,8 @@ void profk_elf_describe_mapped(struct object *object, const Elf64_Phdr *segments
 	const uint64_t table_size = count * sizeof(*segments);
 	const Elf64_Phdr *holder = find_holder(segments, count, table, table_size);
 
+	object->segments = segments;
+	object->segment_count = count;
 	/* Of little worth, next to a build-id, which replaces it. */
 	if (holder)
 		object->original.sample = profk_sample_of(

@@ -7,6 +7,7 @@
 #include "next.h"
 #include "objects_map.h"
 #include "objects_rendezvous.h"
+#include "patching.h"
 #include "settings.h"
 #include "state.h"
 
@@ -98,6 +99,7 @@ static void follow_change(void *argument)
 	const struct change *change = argument;
 
 	follow_namespace(change->lists, change->namespace);
+	profk_patching_release();
 	profk_objects_settle();
 }
 
@@ -108,8 +110,10 @@ static void at_rendezvous(void)
 
 	STORE(hears_loader, true);
 	for (int i = 0; lists && i < MAX_NAMESPACES; i++, lists = profk_rendezvous_next(lists)) {
-		if (lists->r_state == RT_DELETE)
+		if (lists->r_state == RT_DELETE) {
 			namespaces[i].last_seen = NULL;
+			profk_exclusive(profk_patching_hold, NULL);
+		}
 		if (lists->r_state != RT_CONSISTENT && !namespaces[i].changed) {
 			namespaces[i].changed = true;
 			change_tsc = read_tsc();

@@ -13,6 +13,7 @@
 #include "device.h"
 #include "exclusive.h"
 #include "file.h"
+#include "filters.h"
 #include "fork.h"
 #include "hook_cost.h"
 #include "identity.h"
@@ -21,6 +22,7 @@
 #include "notes.h"
 #include "objects.h"
 #include "objects_loader.h"
+#include "patching.h"
 #include "paths.h"
 #include "pause.h"
 #include "settings.h"
@@ -129,8 +131,12 @@ static struct profk_header *create_header(const struct options *options, int *er
 /* The one place where hooks come on and go off. */
 static void switch_hooks(bool on)
 {
+	if (on)
+		profk_patching_switch(true);
 	STORE(profk_process.generation, on ? ++last_generation : 0);
 	STORE(profk_process.off, !on);
+	if (!on)
+		profk_patching_switch(false);
 }
 
 static int open_recording(const struct options *options)
@@ -171,6 +177,7 @@ static int open_recording(const struct options *options)
 	profk_loader_list();
 	profk_objects_note_all();
 	profk_counters_start();
+	profk_filters_begin();
 	profk_process.first_generation = last_generation + 1;
 	return 0;
 }

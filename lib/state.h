@@ -47,6 +47,8 @@ struct local {
 	uintptr_t high_stack;
 	uintptr_t high_stack_size;
 	struct inherited_stack *inherited; /* see fork.h */
+	uintptr_t outermost_hidden; /* see gate.c, for this and the next */
+	uint32_t hidden_recursions;
 	uint32_t sharer_checks; /* see sharing.h */
 	uint32_t own_tid;
 	uint32_t ended_span; /* 1 + the lowest depth at which a span waits to close, or 0 */
@@ -80,6 +82,12 @@ static inline bool thread_has_chunk(const struct local *local)
 {
 	return profk_process.first_generation &&
 	       local->generation >= profk_process.first_generation;
+}
+
+static inline bool fast_path_is_allowed(void)
+{
+	return !LOAD(profk_process.threshold_ticks) && !profk_local.high_stack_size &&
+	       !profk_local.sharer_checks && !profk_local.ended_span;
 }
 
 static inline uint64_t read_tsc(void)

@@ -23,8 +23,15 @@ $(BUILD)/obj/static/%.o: %.c
 $(BUILD)/obj/static/%.o: %.S
 	$(call compile_lib,-DPROFK_STATIC)
 
+# Of libiberty, only the demangler that needs no malloc. spellings.c hides its name.
+DEMANGLER := $(BUILD)/obj/demangler.o
+$(DEMANGLER):
+	@mkdir -p $(@D)
+	$(CC) -r -nostdlib -Wl,--undefined=cplus_demangle_v3_callback -l:libiberty.a -o $@
+	objcopy --keep-global-symbol=cplus_demangle_v3_callback $@
+
 # nodelete: threads point into it through rseq. now: lazy binding would clobber registers.
-$(BUILD)/lib/$(SONAME): $(call lib_objects,shared) $(OPTIONS_OBJECTS) lib/libprofk.map
+$(BUILD)/lib/$(SONAME): $(call lib_objects,shared) $(OPTIONS_OBJECTS) $(DEMANGLER) lib/libprofk.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared $(filter %.o,$^) -o $@ -Wl,-soname,$(SONAME) \
 		-Wl,--version-script=lib/libprofk.map,-z,nodelete,-z,now,-z,defs
@@ -33,7 +40,7 @@ $(BUILD)/lib/libprofk.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
 
 # One member, so that a program gets all of it, and none of its internal names.
-$(BUILD)/obj/static/libprofk.o: $(call lib_objects,static) $(OPTIONS_OBJECTS)
+$(BUILD)/obj/static/libprofk.o: $(call lib_objects,static) $(OPTIONS_OBJECTS) $(DEMANGLER)
 	$(LD) -r $^ -o $@
 	objcopy --localize-hidden $@
 

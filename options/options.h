@@ -11,11 +11,18 @@
 #define OPTIONS_MIN_BUFFER_SIZE 4096
 #define OPTIONS_MAX_BUFFER_SIZE (1 << 30)
 #define OPTIONS_MAX_BUFFERS (1 << 20)
+#define OPTIONS_MAX_PATTERNS_SIZE 4096
+#define OPTIONS_MAX_DEPTH 65000
 
 enum preserve_policy {
 	PRESERVE_AUTO,
 	PRESERVE_ALL,
 	PRESERVE_NONE,
+};
+
+enum mute_policy {
+	MUTE_NONE,
+	MUTE_AUTO,
 };
 
 struct options {
@@ -26,6 +33,10 @@ struct options {
 	uint64_t buffer_max; /* 0 leaves the choice to the library */
 	uint64_t max_size; /* 0 means the free space, less a reserve */
 	uint64_t threshold_ns;
+	char only[OPTIONS_MAX_PATTERNS_SIZE]; /* see patterns.h */
+	char skip[OPTIONS_MAX_PATTERNS_SIZE];
+	uint64_t depth; /* 0 for no limit */
+	uint32_t mute; /* enum mute_policy */
 	uint64_t kill_delay_ns;
 	uint32_t preserve; /* enum preserve_policy */
 	bool autostart;

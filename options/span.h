@@ -21,6 +21,11 @@ static inline bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+static inline bool is_letter(char c)
+{
+	return ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_';
+}
+
 static inline bool is_blank(char c)
 {
 	return c == ' ' || (c >= '\t' && c <= '\r');

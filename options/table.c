@@ -30,6 +30,12 @@ static const char *const preserve_policies[] = {
 	NULL,
 };
 
+static const char *const mute_policies[] = {
+	[MUTE_NONE] = "none",
+	[MUTE_AUTO] = "auto",
+	NULL,
+};
+
 const struct option_row option_table[] = {
 	{
 		.name = "output",
@@ -96,6 +102,38 @@ const struct option_row option_table[] = {
 		.initial = "0",
 		.placeholder = "TIME",
 		.help = "Drop finished calls shorter than this.",
+	},
+	{
+		.name = "only",
+		.type = OPTION_TEXT,
+		FIELD(only),
+		.placeholder = "PATTERNS",
+		.help = "Record only these functions: names or objects with wildcards, parted by commas, or @FILE for a file of them.",
+	},
+	{
+		.name = "skip",
+		.type = OPTION_TEXT,
+		FIELD(skip),
+		.placeholder = "PATTERNS",
+		.help = "Leave out these functions, given as for only. Their time goes to their callers.",
+	},
+	{
+		.name = "depth",
+		.type = OPTION_COUNT,
+		FIELD(depth),
+		.maximum = OPTIONS_MAX_DEPTH,
+		.initial = "0",
+		.placeholder = "COUNT",
+		.help = "Record only this many levels of calls. 0 is no limit.",
+	},
+	{
+		.name = "mute",
+		.type = OPTION_CHOICE,
+		FIELD(mute),
+		.choices = mute_policies,
+		.initial = "none",
+		.placeholder = "POLICY",
+		.help = "auto stops recording each function that turns out to be called very often and to last too briefly to time.",
 	},
 	{
 		.name = "kill_delay",

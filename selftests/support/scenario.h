@@ -10,10 +10,11 @@
 /* A function that stays a function, with its own calls, at any optimisation level. */
 #ifdef __clang__
 #define TRACED __attribute__((noinline))
+#define UNTRACED __attribute__((noinline, no_instrument_function, xray_never_instrument))
 #else
 #define TRACED __attribute__((noipa))
-#endif
 #define UNTRACED __attribute__((noinline, no_instrument_function))
+#endif
 
 /* Keeps a call from being dropped, or the one before it from becoming a jump. */
 #define BARRIER() __asm__ volatile("" ::: "memory")

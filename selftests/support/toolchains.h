@@ -29,6 +29,7 @@ TOOLCHAIN(gcc_O2_functions, "gcc", "g++", "-O2 -finstrument-functions", "");
 TOOLCHAIN(clang_O0, "clang", "clang++", "-O0", "");
 TOOLCHAIN(clang_O2, "clang", "clang++", "-O2", "");
 TOOLCHAIN(clang_O2_functions, "clang", "clang++", "-O2 -finstrument-functions", "");
+TOOLCHAIN(clang_O2_sleds, "clang", "clang++", "-O2 -fxray-instrument -fxray-instruction-threshold=1", "");
 /* clang-format on */
 
 FIXTURE_SETUP(each)

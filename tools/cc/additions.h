@@ -20,6 +20,10 @@ void add_instrumentation(const struct invocation *invocation, struct additions *
 bool has_live_counters(const struct invocation *invocation);
 void add_counters(const struct invocation *invocation, struct additions *additions);
 
+/* sleds.c */
+bool user_asks_for_sleds(const struct invocation *invocation);
+void add_sleds(const struct invocation *invocation, struct additions *additions);
+
 /* library.c */
 void add_library(const struct invocation *invocation, struct additions *additions);
 

@@ -5,12 +5,14 @@
 enum instrumentation {
 	INSTRUMENT_FASTEST,
 	INSTRUMENT_INLINED,
+	INSTRUMENT_SLEDS,
 	INSTRUMENT_NONE,
 };
 
 static const char *const names[] = {
 	[INSTRUMENT_FASTEST] = "fastest",
 	[INSTRUMENT_INLINED] = "inlined",
+	[INSTRUMENT_SLEDS] = "sleds",
 	[INSTRUMENT_NONE] = "none",
 	NULL,
 };
@@ -52,6 +54,10 @@ static void add_fastest(const struct invocation *invocation, struct additions *a
 
 void add_instrumentation(const struct invocation *invocation, struct additions *additions)
 {
+	if (user_asks_for_sleds(invocation)) {
+		add_sleds(invocation, additions);
+		return;
+	}
 	/* Hooks cost many times what counters do, so a build with counters must ask for them. */
 	if (user_instruments(invocation) || (!user_chose && has_live_counters(invocation)))
 		return;
@@ -62,6 +68,9 @@ void add_instrumentation(const struct invocation *invocation, struct additions *
 	case INSTRUMENT_INLINED:
 		if (invocation->compiles)
 			words_add(&additions->after, "-finstrument-functions");
+		break;
+	case INSTRUMENT_SLEDS:
+		add_sleds(invocation, additions);
 		break;
 	case INSTRUMENT_NONE:
 		break;

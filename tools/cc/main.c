@@ -20,7 +20,7 @@ static const struct flag flags[] = {
 	{
 		.name = "instrument",
 		.placeholder = "KIND",
-		.help = "fastest, the default, hooks the functions that are left after inlining. inlined hooks all of them, with -finstrument-functions. none, the default in a build with coverage or PGO counters, only links libprofk.",
+		.help = "fastest, the default, hooks the functions that are left after inlining. inlined hooks all of them, with -finstrument-functions. sleds, the setting for production with clang, leaves no-ops that become hooks only while a recording runs. none, the default in a build with coverage or PGO counters, only links libprofk.",
 		.apply = choose_instrumentation,
 	},
 	{

@@ -11,7 +11,7 @@
 
 #define COLUMNS                                                                                   \
 	"function object self_ns_a self_ns_b self_ns_delta total_ns_a total_ns_b total_ns_delta " \
-	"calls_a calls_b calls_delta"
+	"calls_a calls_b calls_delta muted_a muted_b"
 
 enum measure {
 	SELF,
@@ -27,6 +27,7 @@ struct change {
 	char *name;
 	char *object;
 	uint64_t values[MEASURES][2];
+	bool muted[2];
 };
 
 static char *typed_sort, *typed_top;
@@ -62,6 +63,7 @@ static void add_node(GPtrArray *changes, GHashTable *by_name, const struct node 
 	change->values[SELF][side] += node->self_ns;
 	change->values[TOTAL][side] += node->total_ns;
 	change->values[CALLS][side] += node->calls;
+	change->muted[side] |= node->function->muted;
 }
 
 static void add_side(GPtrArray *changes, GHashTable *by_name, struct arguments arguments, int side)
@@ -118,6 +120,8 @@ static void print_table(FILE *file, enum format format, const GPtrArray *changes
 			table_number(table, values[1]);
 			table_signed(table, (int64_t)(values[1] - values[0]));
 		}
+		table_json(table, json_boolean(change->muted[0]));
+		table_json(table, json_boolean(change->muted[1]));
 	}
 	table_end(table);
 }
@@ -144,6 +148,11 @@ static void print_listing(FILE *file, const GPtrArray *changes)
 		print_measure(file, change->values[TOTAL], duration_text);
 		print_measure(file, change->values[CALLS], count_text);
 		print_text(file, change->name);
+		if (change->muted[0] || change->muted[1])
+			fprintf(file, " (muted in %s)",
+				!change->muted[1] ? "A" :
+				!change->muted[0] ? "B" :
+						    "both");
 		putc('\n', file);
 	}
 }

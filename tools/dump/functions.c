@@ -16,7 +16,8 @@ static const char *source_of(const struct session *session, const struct functio
 
 const char *function_columns(const struct session *session)
 {
-	return session->arguments->lines ? "function object file line" : "function object";
+	return session->arguments->lines ? "function object muted file line" :
+					   "function object muted";
 }
 
 void function_add_cells(struct table *table, const struct session *session,
@@ -27,6 +28,7 @@ void function_add_cells(struct table *table, const struct session *session,
 
 	table_text(table, function->name);
 	table_text(table, function->object);
+	table_json(table, json_boolean(function->muted));
 	if (!session->arguments->lines)
 		return;
 	table_text(table, source);
@@ -40,8 +42,8 @@ json_t *function_json(const struct session *session, const struct function *func
 {
 	int line;
 	const char *source = source_of(session, function, &line);
-	json_t *object = json_pack("{so so}", "function", json_of_text(function->name), "object",
-				   json_of_text(function->object));
+	json_t *object = json_pack("{so so sb}", "function", json_of_text(function->name), "object",
+				   json_of_text(function->object), "muted", function->muted);
 
 	if (session->arguments->lines) {
 		json_object_set_new(object, "file", source ? json_of_text(source) : json_null());
@@ -56,6 +58,8 @@ void function_print(FILE *file, const struct session *session, const struct func
 	const char *source = source_of(session, function, &line);
 
 	print_text(file, function->name);
+	if (function->muted)
+		fputs(" (muted)", file);
 	if (!source)
 		return;
 	fputs(" at ", file);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "omitted.h"
 #include "session.h"
 #include "tools/artifacts/missing.h"
 #include "tools/model/hook_cost.h"
@@ -6,11 +7,12 @@
 #include "tools/output/process.h"
 #include "tools/output/text.h"
 #include "tools/reader/findings.h"
+#include "tools/reader/omissions.h"
 #include "tools/reader/parallel.h"
 
 #define COLUMNS                                                                                    \
 	"pid host command backend mode events overwritten lost end parent_pid rank file start_ns " \
-	"duration_ns covered_ns threshold_ns rseq clock warnings damage missing_objects"
+	"duration_ns covered_ns threshold_ns rseq clock warnings damage filters muted missing_objects"
 
 static const char *mode_name(const struct profk_header *header)
 {
@@ -74,6 +76,8 @@ static void add_row(struct table *table, const struct recording *recording)
 	table_json(table, clock_json(recording));
 	table_json(table, json_of_texts(findings_of_writer(recording)));
 	table_json(table, json_of_texts(findings_of_damage(recording)));
+	table_json(table, json_of_texts(omissions_settings(recording)));
+	table_number(table, omissions_muted_count(recording));
 	table_json(table, missing_objects_json(recording));
 }
 
@@ -120,12 +124,16 @@ static void print_events(FILE *file, const struct recording *recording)
 {
 	const struct profk_header *header = recording->header;
 	g_autofree char *coverage = process_coverage_text(recording);
+	g_autofree char *muted = omitted_muted_text(recording);
 
 	print_field(file, "mode", "%s, with the %s backend%s", mode_name(header),
 		    backend_name(header),
 		    header->flags & PROFK_WITHOUT_RSEQ ? ", without rseq" : "");
 	if (header->threshold_ns)
 		print_field(file, "threshold", "%s", duration_text(header->threshold_ns).text);
+	print_fields(file, "filter", omissions_settings(recording));
+	if (muted)
+		print_field(file, "muted", "%s", muted);
 	print_field(file, "events", "%s kept, %s overwritten, %s lost",
 		    count_text(recording->tally.events).text,
 		    count_text(recording->overwritten).text, count_text(header->lost_events).text);
@@ -188,6 +196,7 @@ static int run(const struct arguments *arguments)
 	destination_close(file);
 	session->shows_coverage = true;
 	session->shows_findings = is_text;
+	session->shows_muted = true;
 	session_close(session, found);
 	return 0;
 }

@@ -11,6 +11,7 @@ extern const struct command report_command;
 extern const struct command stacks_command;
 extern const struct command log_command;
 extern const struct command diff_command;
+extern const struct command muted_command;
 extern const struct command save_command;
 extern const struct command artifacts_command;
 extern const struct command pack_command;
@@ -26,6 +27,7 @@ static const struct command *const commands[] = {
 	&stacks_command, //
 	&log_command, //
 	&diff_command, //
+	&muted_command, //
 	&save_command, //
 	&artifacts_command, //
 	&pack_command, //

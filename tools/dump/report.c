@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "omitted.h"
 #include "report_rows.h"
 #include "tools/model/hook_cost.h"
 #include "tools/output/destination.h"
@@ -149,6 +150,27 @@ static struct profile *build(const struct profile_request *request, const struct
 					   selection);
 }
 
+/* A muted function's calls are the first that a ring overwrites; it must stay listed. */
+static void add_muted(struct profile *profile, const struct profile_request *request,
+		      struct session *session, const struct recording *recording)
+{
+	const struct selection *selection = &session->arguments->selection;
+	const bool lists_all = request->shape == PROFILE_FLAT &&
+			       request->grouping != GROUP_BY_THREAD && !selection->threads &&
+			       !selection_cuts_calls(selection);
+	const struct recording *group = request->grouping == GROUP_ALL ? NULL : recording;
+	g_autoptr(GPtrArray) muted = omitted_muted_functions(recording, session->symbols);
+
+	for (guint i = 0; i < muted->len; i++) {
+		if (lists_all)
+			profile_child(profile, &profile_group(profile, group, 0)->root,
+				      muted->pdata[i]);
+		if (request->shape == PROFILE_CALLERS)
+			session->counts_are_bounds |=
+				function_matches(muted->pdata[i], request->focus);
+	}
+}
+
 static int run(const struct arguments *arguments)
 {
 	struct profile_request request = request_of(arguments);
@@ -157,6 +179,10 @@ static int run(const struct arguments *arguments)
 	uint64_t depth = parse_count("--depth", typed.depth) ?: UINT64_MAX;
 	struct session *session = session_open(arguments);
 	struct profile *profile = build(&request, session);
+
+	for (guint i = 0; i < session->recordings->len; i++)
+		add_muted(profile, &request, session, session->recordings->pdata[i]);
+
 	g_autoptr(GPtrArray) nodes = sorted_nodes(profile, key);
 	FILE *file = session_open_output(session);
 

@@ -118,10 +118,13 @@ static void print_line(FILE *file, const struct session *session, const struct n
 		       enum profile_shape shape, uint64_t all_ns)
 {
 	const struct durations *durations = &node->durations;
+	const bool is_lower_bound = node->function->muted || session->counts_are_bounds;
+	char calls[32];
 
-	fprintf(file, "%11s %11s %5.1f%% %13" PRIu64 " ", duration_text(node->total_ns).text,
+	snprintf(calls, sizeof(calls), "%s%" PRIu64, is_lower_bound ? ">=" : "", node->calls);
+	fprintf(file, "%11s %11s %5.1f%% %13s ", duration_text(node->total_ns).text,
 		duration_text(node->self_ns).text,
-		100.0 * (double)node->self_ns / (double)MAX(all_ns, 1), node->calls);
+		100.0 * (double)node->self_ns / (double)MAX(all_ns, 1), calls);
 	for (size_t i = 0; i < G_N_ELEMENTS(percentiles) && shape != PROFILE_TREE; i++) {
 		if (durations->counts)
 			fprintf(file, "%11s ",

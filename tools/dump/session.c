@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "omitted.h"
 #include "tools/output/destination.h"
 #include "tools/output/message.h"
 #include "tools/output/process.h"
@@ -142,6 +143,13 @@ static char *overflow_notice(const struct recording *recording)
 	return labelled(recording, paths_overflowed(recording) ? PATHS_OVERFLOW_TEXT : NULL);
 }
 
+static char *muted_notice(const struct recording *recording)
+{
+	g_autofree char *muted = omitted_muted_text(recording);
+
+	return labelled(recording, muted);
+}
+
 static void tell(const struct session *session, char *(*notice)(const struct recording *))
 {
 	unsigned int count = 0;
@@ -159,19 +167,22 @@ static void tell(const struct session *session, char *(*notice)(const struct rec
 
 static void explain_emptiness(const struct session *session)
 {
-	bool has_events = false, has_threshold = false, is_damaged = false;
+	bool has_events = false, has_threshold = false, has_filters = false, is_damaged = false;
 
 	for (guint i = 0; i < session->all_recordings->len; i++) {
 		const struct recording *recording = session->all_recordings->pdata[i];
 
 		has_events |= recording->snapshot->words || recording->snapshot->events_made;
 		has_threshold |= recording->header->threshold_ns != 0;
+		has_filters |= snapshot_find_note(recording->snapshot, PROFK_NOTE_FILTER) != NULL;
 		is_damaged |= recording->snapshot->damage->len != 0;
 	}
 	if (has_events)
 		message("nothing matches the selection; 'profk-dump info' lists what was recorded");
 	else if (has_threshold)
 		message("no events were recorded: no call was as long as the threshold; lower it");
+	else if (has_filters)
+		message("no events were recorded: only= and skip= left nothing; 'profk-dump info' shows them");
 	else if (!is_damaged)
 		message("no events were recorded, so nothing was instrumented. " HOW_TO_RECORD);
 }
@@ -186,6 +197,9 @@ void session_close(struct session *session, bool found)
 	}
 	if (!session->shows_coverage)
 		tell(session, coverage_notice);
+	if (!session->shows_muted)
+		tell(session, muted_notice);
+	omitted_tell_unmatched(session->recordings);
 	for (const char *const *problem = symbols_problems(session->symbols); *problem; problem++)
 		message("%s", *problem);
 	if (!found)

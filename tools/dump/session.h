@@ -12,6 +12,8 @@ struct session {
 	uint64_t origin_ns; /* the wall-clock time at which the shared time line starts */
 	bool shows_coverage; /* set by a command whose own output tells of wrapped rings */
 	bool shows_findings; /* and of damage */
+	bool shows_muted; /* and of muted functions */
+	bool counts_are_bounds; /* in every row, since they are of a muted function's calls */
 	GPtrArray *all_recordings;
 	uint64_t bytes_read_before;
 };

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "omissions.h"
+
 #define FIRST_SLOT_BITS 8
 /* Sparse, so that the first slot is nearly always the right one. */
 #define SLOTS_PER_NAME 8
@@ -10,6 +12,23 @@
 static size_t slot_count(const struct names *names)
 {
 	return 1UL << (64 - names->shift);
+}
+
+static void mark_muted(struct names *names, const GArray *notes)
+{
+	names->muted = g_ptr_array_new();
+	for (guint i = 0; i < notes->len; i++) {
+		const struct profk_muted_note *muted =
+			note_as_muted(&g_array_index(notes, struct note, i));
+
+		if (!muted)
+			continue;
+
+		const struct function *function = names_resolve(names, muted->function, muted->tsc);
+
+		symbols_mark_muted(names->symbols, function);
+		g_ptr_array_add(names->muted, (void *)function);
+	}
 }
 
 struct names *names_new(struct symbols *symbols, const struct recording *recording,
@@ -32,11 +51,13 @@ struct names *names_new(struct symbols *symbols, const struct recording *recordi
 			g_hash_table_insert(names->labels, note->payload,
 					    note->payload + sizeof(uint64_t));
 	}
+	mark_muted(names, snapshot->notes);
 	return names;
 }
 
 void names_free(struct names *names)
 {
+	g_ptr_array_unref(names->muted);
 	g_hash_table_unref(names->labels);
 	address_space_free(names->space);
 	g_free(names->slots);

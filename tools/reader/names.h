@@ -20,6 +20,7 @@ struct names {
 	struct symbols *symbols;
 	struct address_space *space;
 	GHashTable *labels; /* texts, by address */
+	GPtrArray *muted; /* struct function: those that this process muted */
 	const struct function *unknown; /* stands for calls whose names are lost */
 };
 

@@ -7,6 +7,7 @@
 #include "directory.h"
 #include "environment.h"
 #include "options/table.h"
+#include "pattern_lists.h"
 #include "tools/launch/execute.h"
 #include "tools/launch/flags.h"
 #include "tools/launch/text.h"
@@ -25,6 +26,7 @@ static void check_option(const char *name, const char *value, const char *source
 
 static void choose_option(const struct flag *flag, const char *value)
 {
+	value = pattern_lists_extend(flag->name, value);
 	check_option(flag->name, value, "");
 	words_add(&overrides, flag->name, value);
 }
@@ -64,6 +66,16 @@ static const struct flag *list_flags(void)
 	return flags;
 }
 
+static void anchor_files(const char *name, const char *patterns)
+{
+	const char *anchored = pattern_list_anchored(patterns);
+
+	if (!anchored)
+		return;
+	check_option(name, anchored, "with absolute paths, ");
+	environment_add_option(name, anchored);
+}
+
 /* Leaves the result both in `options` and in PROFK_OPTIONS. */
 static void merge_options(void)
 {
@@ -76,6 +88,8 @@ static void merge_options(void)
 		check_option(overrides.items[i], overrides.items[i + 1], "");
 		environment_add_option(overrides.items[i], overrides.items[i + 1]);
 	}
+	anchor_files("only", options.only);
+	anchor_files("skip", options.skip);
 }
 
 int main(int argc __attribute__((unused)), char **argv)

@@ -237,6 +237,14 @@ const struct function *symbols_label(struct symbols *symbols, const char *text)
 	return function;
 }
 
+void symbols_mark_muted(struct symbols *symbols, const struct function *function)
+{
+	HOLD_LOCK(symbols);
+
+	if (!function->muted)
+		((struct function *)function)->muted = true;
+}
+
 static struct module *module_of(struct symbols *symbols, struct build *build)
 {
 	if (build->module)

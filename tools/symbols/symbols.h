@@ -3,6 +3,7 @@
 #ifndef PROFK_SYMBOLS_H
 #define PROFK_SYMBOLS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,7 @@ struct function {
 	const char *object_path;
 	const char *build_id; /* hex, or "" */
 	uint64_t address; /* of its start, within the ELF file */
+	bool muted; /* some process stopped recording it, so its figures are lower bounds */
 };
 
 /* Shared by all recordings of a command; safe to use from several threads. */
@@ -29,6 +31,7 @@ void symbols_free(struct symbols *symbols);
 const char *symbols_source(struct symbols *symbols, const struct function *function, int *line);
 /* The function that stands for a mark, a span or a frame with no name. */
 const struct function *symbols_label(struct symbols *symbols, const char *text);
+void symbols_mark_muted(struct symbols *symbols, const struct function *function);
 /* For each object that lacked names so far, a sentence with cause and remedy. Ends with NULL. */
 const char *const *symbols_problems(struct symbols *symbols);
 

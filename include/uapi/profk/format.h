@@ -159,11 +159,33 @@ enum profk_note_type {
 	PROFK_NOTE_NAME = 3, /* __u64 address, then the text of a mark or span, ended by a NUL */
 	PROFK_NOTE_WARNING = 4, /* what the library told the user, ended by a NUL */
 	PROFK_NOTE_RANK = 5, /* the rank that a job launcher gave, as text ended by a NUL */
+	PROFK_NOTE_FILTER = 16, /* struct profk_filter_note */
+	PROFK_NOTE_MUTED = 17, /* struct profk_muted_note */
 };
 
 struct profk_note {
 	__u32 type;
 	__u32 size; /* of the payload that follows, without padding */
+};
+
+enum profk_filter {
+	PROFK_FILTER_ONLY = 0,
+	PROFK_FILTER_SKIP = 1,
+	PROFK_FILTER_DEPTH = 2,
+	PROFK_FILTER_MUTE = 3,
+};
+
+/* One for each filter in force, and for only and skip one for each item of the list. */
+struct profk_filter_note {
+	__u32 filter;
+	__u32 matched; /* 0 until a pattern matches a function that ran; updated in place */
+	char value[]; /* as the user gave it, ended by a NUL */
+};
+
+/* From this moment, no more calls of a function are recorded. */
+struct profk_muted_note {
+	__u64 function; /* as in its events */
+	__u64 tsc;
 };
 
 /* Addresses in this range hold no code: they stand for a PROFK_NOTE_NAME. */

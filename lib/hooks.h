@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* This library's own hooks in hooks.S, whatever else may define their exported names. */
+#ifndef PROFK_HOOKS_H
+#define PROFK_HOOKS_H
+
+#pragma GCC visibility push(hidden)
+extern const char profk_own__cyg_profile_func_enter[];
+extern const char profk_own__cyg_profile_func_exit[];
+extern const char profk_own__fentry__[];
+extern const char profk_own__return__[];
+#pragma GCC visibility pop
+
+/* A call reaches 2 GiB, so a read-only page near each object with sleds holds the hooks' addresses.
+ */
+struct hook_page {
+	const void *entry;
+	const void *exit;
+	const struct hook_page *earlier;
+};
+
+#endif

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+#include "mute.h"
+
+#include <sys/param.h>
+
+#include "exclusive.h"
+#include "filters.h"
+#include "notes.h"
+#include "threads.h"
+
+/* About 2,000 calls. */
+#define SAMPLES_TO_DECIDE 256
+#define BRIEF_SAMPLES_TO_MUTE (SAMPLES_TO_DECIDE / 2)
+#define BRIEF_NS 1000
+#define MIN_CALLS_PER_SECOND 10000
+#define NS_PER_SECOND 1000000000
+
+struct announcement profk_announcements[ANNOUNCEMENTS];
+static uint64_t brief_ticks;
+static uint64_t longest_window_ticks;
+
+static bool add_note(const struct function *function)
+{
+	const struct profk_muted_note note = { function->event_address, read_tsc() };
+
+	return profk_note_add(PROFK_NOTE_MUTED, &note, sizeof(note));
+}
+
+struct muting {
+	struct function *function;
+	uintptr_t event_address;
+};
+
+/* Nothing is left out unless the recording says so. */
+static void mute(void *argument)
+{
+	const struct muting *muting = argument;
+	struct function *function = muting->function;
+
+	if (!profk_process.generation || !profk_filters.mutes || function->verdict != VERDICT_KEPT)
+		return;
+	function->event_address = muting->event_address;
+	if (add_note(function))
+		STORE(function->verdict, VERDICT_MUTED);
+}
+
+void profk_mute_sample(struct function *function, const struct profk_frame *frame)
+{
+	const uint64_t now = read_tsc();
+	const uint16_t samples = LOAD(function->samples) + 1;
+	const uint16_t brief = (samples > 1 ? LOAD(function->brief_samples) : 0) +
+			       (now - frame->entry_tsc < LOAD(brief_ticks));
+
+	if (samples == 1)
+		STORE(function->first_sample_tsc, now);
+	STORE(function->brief_samples, brief);
+	STORE(function->samples, samples % SAMPLES_TO_DECIDE);
+	if (samples == SAMPLES_TO_DECIDE && brief >= BRIEF_SAMPLES_TO_MUTE &&
+	    now - LOAD(function->first_sample_tsc) < LOAD(longest_window_ticks))
+		profk_exclusive(mute, &(struct muting){ function, frame->function });
+}
+
+static const struct function *sought;
+static bool found;
+
+static void search_thread(struct profk_thread *thread)
+{
+	found |= function_holds(sought,
+				LOAD(profk_announcements[thread->serial % ANNOUNCEMENTS].function));
+
+	const uint32_t count = MIN(profk_state_depth(LOAD(thread->state)), thread->capacity);
+
+	for (uint32_t i = 0; i < count && !found; i++)
+		found = function_holds(sought, LOAD(thread->frames[i].function));
+}
+
+bool profk_mute_has_open_calls(const struct function *function)
+{
+	sought = function;
+	found = false;
+	profk_threads_each(search_thread);
+	return found;
+}
+
+void profk_mute_begin(void)
+{
+	const uint64_t hz = profk_process.header->tsc_hz;
+
+	STORE(brief_ticks, hz * BRIEF_NS / NS_PER_SECOND);
+	STORE(longest_window_ticks,
+	      hz * (SAMPLES_TO_DECIDE << MUTE_SAMPLE_BITS) / MIN_CALLS_PER_SECOND);
+	for (const struct site *site = profk_sites(); site; site = site->earlier) {
+		if (site->function == &site->own && site->own.verdict == VERDICT_MUTED)
+			add_note(&site->own);
+	}
+}
