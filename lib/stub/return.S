@@ -4,7 +4,7 @@
  * would clobber %r10 and %r11; before a tail call, those can hold the jump's target.
  */
 	.text
-	.globl	__return__
+	.weak	__return__ /* libprofk.a has its own */
 	.hidden	__return__
 	.type	__return__, @function
 	.balign	16
