@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The commands. build/ has the layout of an installation, so they run in place.
 
-DUMP_PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf libzstd libnl-genl-3.0
+DUMP_PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf libzstd libnl-genl-3.0 zlib
 DUMP_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(DUMP_PACKAGES)))
 DUMP_LIBS = $(shell pkg-config --libs $(DUMP_PACKAGES)) -liberty -lm -pthread
 

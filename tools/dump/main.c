@@ -12,6 +12,8 @@ extern const struct command stacks_command;
 extern const struct command log_command;
 extern const struct command diff_command;
 extern const struct command muted_command;
+extern const struct command export_command;
+extern const struct command flamegraph_command;
 extern const struct command save_command;
 extern const struct command artifacts_command;
 extern const struct command pack_command;
@@ -28,6 +30,8 @@ static const struct command *const commands[] = {
 	&log_command, //
 	&diff_command, //
 	&muted_command, //
+	&export_command, //
+	&flamegraph_command, //
 	&save_command, //
 	&artifacts_command, //
 	&pack_command, //

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+/* The Trace Event Format: JSON, with one event on each line. */
+#include "timeline.h"
+#include "tools/output/table.h"
+
+#define ADD(spool, literal) spool_write(spool, literal, sizeof(literal) - 1)
+
+struct chrome {
+	GPtrArray *names; /* GString: as JSON, by number in the catalog, less one */
+	bool has_events;
+};
+
+static GString *quoted(const char *text)
+{
+	json_auto_t *value = json_of_text(text);
+	g_autofree char *json = json_dumps(value, JSON_ENCODE_ANY);
+
+	return g_string_new(json);
+}
+
+static GString *ids_of(uint32_t pid, uint32_t tid)
+{
+	GString *ids = g_string_new("");
+
+	g_string_printf(ids, ",\"pid\":%u,\"tid\":%u,\"name\":", pid, tid);
+	return ids;
+}
+
+/* Exact, as no floating-point conversion would be. */
+static char *put_microseconds(char *at, uint64_t ns)
+{
+	char digits[24], *end = digits + sizeof(digits), *first = end;
+
+	for (; ns || end - first < 4; ns /= 10)
+		*--first = (char)('0' + ns % 10);
+	at = mempcpy(at, first, end - first - 3);
+	*at++ = '.';
+	return mempcpy(at, end - 3, 3);
+}
+
+/* The caller adds any other fields, and the closing brace. */
+static void begin_event(struct timeline *timeline, char phase, uint64_t ns, const GString *ids,
+			const GString *name)
+{
+	struct chrome *chrome = timeline->data;
+	char *at = spool_room(timeline->spool);
+
+	if (chrome->has_events)
+		*at++ = ',';
+	chrome->has_events = true;
+	at = stpcpy(at, "\n{\"ph\":\"");
+	*at++ = phase;
+	at = put_microseconds(stpcpy(at, "\",\"ts\":"), ns);
+	timeline->spool->end = mempcpy(at, ids->str, ids->len);
+	spool_write(timeline->spool, name->str, name->len);
+}
+
+static void begin_thread_event(struct timeline *timeline, const struct thread *thread, char phase,
+			       uint64_t ns, const struct function *function)
+{
+	struct chrome *chrome = timeline->data;
+	const struct track *track = thread->data;
+	uint32_t number = catalog_number(timeline->catalog, function);
+
+	if (number > chrome->names->len)
+		g_ptr_array_add(chrome->names, quoted(function->name));
+	begin_event(timeline, phase, ns, track->data, chrome->names->pdata[number - 1]);
+}
+
+static void on_enter(void *context, struct thread *thread, struct call *call)
+{
+	struct timeline *timeline = context;
+
+	begin_thread_event(timeline, thread, 'B', call->start_ns, call->function);
+	ADD(timeline->spool, "}");
+}
+
+static void add_remarks(struct spool *spool, uint32_t flags)
+{
+	g_autoptr(GString) arguments = g_string_new("");
+
+	for (const struct call_remark *remark = call_remarks; remark->flag; remark++) {
+		if (flags & remark->flag)
+			g_string_append_printf(arguments, "%s\"%s\":true",
+					       arguments->len ? "," : "", remark->name);
+	}
+	ADD(spool, ",\"args\":{");
+	spool_write(spool, arguments->str, arguments->len);
+	ADD(spool, "}");
+}
+
+static void on_exit_call(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
+{
+	struct timeline *timeline = context;
+
+	begin_thread_event(timeline, thread, 'E', end_ns, call->function);
+	if (call->flags)
+		add_remarks(timeline->spool, call->flags);
+	ADD(timeline->spool, "}");
+}
+
+static void on_mark(void *context, struct thread *thread, const struct function *label, uint64_t ns)
+{
+	struct timeline *timeline = context;
+
+	begin_thread_event(timeline, thread, 'i', ns, label);
+	ADD(timeline->spool, ",\"s\":\"t\"}");
+}
+
+static void write_name(struct timeline *timeline, const GString *ids, const char *kind,
+		       const char *name)
+{
+	g_autoptr(GString) quoted_kind = quoted(kind);
+	g_autoptr(GString) quoted_name = quoted(name);
+
+	begin_event(timeline, 'M', 0, ids, quoted_kind);
+	ADD(timeline->spool, ",\"args\":{\"name\":");
+	spool_write(timeline->spool, quoted_name->str, quoted_name->len);
+	ADD(timeline->spool, "}}");
+}
+
+static void on_process_begin(struct timeline *timeline, uint32_t pid, const char *title)
+{
+	g_autoptr(GString) ids = ids_of(pid, pid);
+
+	write_name(timeline, ids, "process_name", title);
+}
+
+static void on_process_event(struct timeline *timeline, uint32_t pid, const char *text, uint64_t ns)
+{
+	g_autoptr(GString) ids = ids_of(pid, pid);
+	g_autoptr(GString) name = quoted(text);
+
+	begin_event(timeline, 'i', ns, ids, name);
+	ADD(timeline->spool, ",\"s\":\"p\"}");
+}
+
+static void on_track_begin(struct timeline *timeline G_GNUC_UNUSED, struct track *track)
+{
+	track->data = ids_of(track->pid, track->tid);
+}
+
+static void on_track_end(struct timeline *timeline, struct track *track, const char *name)
+{
+	g_autoptr(GString) ids = track->data;
+
+	write_name(timeline, ids, "thread_name", name);
+}
+
+static void free_name(void *name)
+{
+	g_string_free(name, true);
+}
+
+bool export_chrome(const struct export_job *job)
+{
+	static const struct timeline_format format = {
+		.enter = on_enter,
+		.exit = on_exit_call,
+		.mark = on_mark,
+		.process_begin = on_process_begin,
+		.process_event = on_process_event,
+		.track_begin = on_track_begin,
+		.track_end = on_track_end,
+	};
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(free_name);
+	struct chrome chrome = { .names = names };
+	struct timeline timeline = timeline_open(job, &format, catalog_new(), &chrome);
+
+	ADD(timeline.spool, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	timeline_play(&timeline);
+	ADD(timeline.spool, "\n]}\n");
+	catalog_free(timeline.catalog);
+	return timeline_close(&timeline);
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+/* Folded stacks: a line for each call path, such as "main;parse 1500", in nanoseconds of self. */
+#include <inttypes.h>
+
+#include "paths.h"
+#include "titles.h"
+
+static void add_frame(GString *line, const char *text)
+{
+	g_autofree char *name = title_escaped(text, ";");
+	char *space = strrchr(name, ' ');
+
+	/* Two numbers at the end of a line would make it a line of a differential graph. */
+	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
+	g_string_append_printf(line, "%s%s", line->len ? ";" : "", name);
+}
+
+bool export_folded(const struct export_job *job)
+{
+	struct paths paths = paths_read(job);
+	g_autofree size_t *lengths = g_new(size_t, paths.nodes->len); /* of each node's line */
+	g_autoptr(GString) line = g_string_new("");
+
+	for (guint i = 0; i < paths.nodes->len && !ferror(job->file); i++) {
+		const struct node *node = paths.nodes->pdata[i];
+
+		g_string_truncate(line, node->parent ? lengths[node->parent->index] : 0);
+		if (node->parent) {
+			add_frame(line, node->function->name);
+		} else if (job->grouping != GROUP_ALL) {
+			g_autofree char *title = title_of_group((const struct group *)node);
+
+			add_frame(line, title);
+		}
+		lengths[node->index] = line->len;
+		if (node->self_ns)
+			fprintf(job->file, "%s %" PRIu64 "\n", line->str, node->self_ns);
+	}
+	return paths_clear(&paths);
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+#include "timeline.h"
+
+#include <signal.h>
+
+#include "titles.h"
+#include "tools/output/cause.h"
+#include "tools/output/process.h"
+#include "tools/reader/replay.h"
+
+const struct call_remark call_remarks[] = {
+	{ CALL_ENTRY_UNSEEN, "entry_unseen" },
+	{ CALL_EXIT_UNSEEN, "exit_unseen" },
+	{ CALL_UNFINISHED, "unfinished" },
+	{ 0, NULL },
+};
+
+static void begin_process(struct timeline *timeline, const struct recording *recording,
+			  uint32_t pid)
+{
+	g_autofree char *title = title_of_process(recording);
+
+	timeline->begun = recording;
+	if (timeline->format->process_begin)
+		timeline->format->process_begin(timeline, pid, title);
+}
+
+static void on_thread_begin(void *context, struct thread *thread)
+{
+	struct timeline *timeline = context;
+	struct track *track = g_new0(struct track, 1);
+
+	track->pid = alias_of_process(timeline->aliases, thread->recording);
+	track->tid = alias_of_thread(timeline->aliases, thread);
+	thread->data = track;
+	if (timeline->begun != thread->recording)
+		begin_process(timeline, thread->recording, track->pid);
+	if (timeline->format->track_begin)
+		timeline->format->track_begin(timeline, track);
+}
+
+static void on_thread_end(void *context, struct thread *thread)
+{
+	struct timeline *timeline = context;
+	g_autofree struct track *track = thread->data;
+	const char *name = thread->name[0] ? thread->name : "thread";
+	g_autofree char *aliased = g_strdup_printf("%s (tid %u)", name, thread->tid);
+
+	if (timeline->format->track_end)
+		timeline->format->track_end(timeline, track,
+					    track->tid == thread->tid ? name : aliased);
+}
+
+/* A signal that was not held back was sent at the death. */
+static uint64_t kill_ns(const struct recording *recording, uint64_t death_ns)
+{
+	const struct profk_header *header = recording->header;
+	uint64_t request_ns = header->kill_request.monotonic_ns;
+
+	if (recording->cause.kill_tsc)
+		return timebase_ns(&recording->timebase, recording->cause.kill_tsc);
+	if (request_ns > header->first_clock.monotonic_ns && recording->end.code == SIGKILL)
+		return recording->timebase.first_ns +
+		       (request_ns - header->first_clock.monotonic_ns);
+	return death_ns;
+}
+
+static char *kill_text(const struct recording *recording)
+{
+	int signal = recording->end.kind == END_SIGNAL ? recording->end.code : SIGKILL;
+	g_autofree char *cause = cause_text(&recording->cause);
+
+	if (!sigabbrev_np(signal))
+		return g_strdup_printf("signal %d%s", signal, cause);
+	return g_strconcat("SIG", sigabbrev_np(signal), cause, NULL);
+}
+
+/* Frees `text`. */
+static void show_event(struct timeline *timeline, char *text, uint64_t ns)
+{
+	const struct selection *selection = timeline->job->selection;
+
+	if (ns >= selection->since_ns && ns <= (selection->until_ns ?: UINT64_MAX))
+		timeline->format->process_event(
+			timeline, alias_of_process(timeline->aliases, timeline->begun), text, ns);
+	g_free(text);
+}
+
+/* Calls end at a stop or a deferred kill, which the process may have outlived. */
+static void on_process_end(void *context, const struct recording *recording, uint64_t end_ns)
+{
+	struct timeline *timeline = context;
+	uint64_t death_tsc = recording->cause.end_tsc ?: recording->header->end_tsc;
+	uint64_t death_ns = MAX(end_ns, timebase_ns(&recording->timebase, death_tsc));
+
+	if (timeline->begun != recording || !timeline->format->process_event)
+		return;
+	if (recording->cause.sender.origin != PROFK_ORIGIN_UNKNOWN) {
+		uint64_t sent_ns = kill_ns(recording, death_ns);
+
+		show_event(timeline, kill_text(recording), sent_ns);
+		death_ns = MAX(death_ns, sent_ns);
+	}
+	if (recording->end.kind != END_RUNNING)
+		show_event(timeline, process_end_text(recording), death_ns);
+}
+
+struct timeline timeline_open(const struct export_job *job, const struct timeline_format *format,
+			      struct catalog *catalog, void *data)
+{
+	return (struct timeline){
+		.format = format,
+		.job = job,
+		.spool = spool_new(job->file),
+		.catalog = catalog,
+		.aliases = aliases_new(),
+		.data = data,
+	};
+}
+
+void timeline_play(struct timeline *timeline)
+{
+	const struct export_job *job = timeline->job;
+	const struct visitor visitor = {
+		.thread_begin = on_thread_begin,
+		.enter = timeline->format->enter,
+		.exit = timeline->format->exit,
+		.mark = timeline->format->mark,
+		.thread_end = on_thread_end,
+		.process_end = on_process_end,
+	};
+
+	for (guint i = 0; i < job->recordings->len; i++)
+		replay_recording(job->recordings->pdata[i], job->symbols, job->selection, &visitor,
+				 timeline);
+}
+
+bool timeline_close(struct timeline *timeline)
+{
+	spool_free(timeline->spool);
+	aliases_free(timeline->aliases);
+	return timeline->begun;
+}

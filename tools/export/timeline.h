@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* What the formats that list events share: one pass, with a track for each thread. */
+#ifndef PROFK_EXPORT_TIMELINE_H
+#define PROFK_EXPORT_TIMELINE_H
+
+#include "aliases.h"
+#include "catalog.h"
+#include "export.h"
+#include "spool.h"
+
+/* A thread's `data`. */
+struct track {
+	uint32_t pid; /* these two are aliases */
+	uint32_t tid;
+	void *data; /* the format's own */
+};
+
+struct timeline;
+
+/* The context of enter, exit and mark is the timeline. All but the first two may be NULL. */
+struct timeline_format {
+	void (*enter)(void *context, struct thread *thread, struct call *call);
+	void (*exit)(void *context, struct thread *thread, struct call *call, uint64_t end_ns);
+	void (*mark)(void *context, struct thread *thread, const struct function *label,
+		     uint64_t ns);
+	/* Only for a process that has a track. */
+	void (*process_begin)(struct timeline *timeline, uint32_t pid, const char *title);
+	/* What befell the process as a whole: a kill, or its end. */
+	void (*process_event)(struct timeline *timeline, uint32_t pid, const char *text,
+			      uint64_t ns);
+	void (*track_begin)(struct timeline *timeline, struct track *track);
+	void (*track_end)(struct timeline *timeline, struct track *track, const char *name);
+};
+
+struct timeline {
+	const struct timeline_format *format;
+	const struct export_job *job;
+	struct spool *spool;
+	struct catalog *catalog;
+	struct aliases *aliases;
+	const struct recording *begun; /* the latest process that had a track */
+	void *data; /* the format's own */
+};
+
+struct timeline timeline_open(const struct export_job *job, const struct timeline_format *format,
+			      struct catalog *catalog, void *data);
+void timeline_play(struct timeline *timeline);
+/* Returns whether there was any track. */
+bool timeline_close(struct timeline *timeline);
+
+/* The names under which a call's exit shows its flags. Ends with a flag of 0. */
+extern const struct call_remark {
+	uint32_t flag;
+	const char *name;
+} call_remarks[];
+
+#endif
