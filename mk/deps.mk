@@ -13,3 +13,5 @@ endef
 .PHONY: deps
 deps: ## Install the Debian packages that building and testing need
 	$(call install_packages,mk/packages.txt)
+	@# Not in the list, since some builds of Node.js provide npm and conflict with its package.
+	$(APT) satisfy --yes --no-install-recommends npm

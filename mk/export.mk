@@ -2,3 +2,12 @@
 # The flame graph's page, and the viewers that the tests of the exports drive.
 
 $(BUILD)/obj/tools/export/flamegraph.o: $(addprefix tools/export/flamegraph.,html css js)
+
+VIEWERS := $(BUILD)/deps/viewers
+CHECK_NEEDS += $(VIEWERS)/node_modules/.package-lock.json
+
+$(VIEWERS)/node_modules/.package-lock.json: selftests/export/viewers/package.json
+	@mkdir -p $(VIEWERS)
+	cp $< $(VIEWERS)
+	npm install --prefix $(VIEWERS) --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
