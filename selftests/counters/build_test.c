@@ -59,6 +59,7 @@ TEST_F(build, hooks_come_only_on_request)
 		build_steps(both[i], "");
 		run_to(KILLED, "./steps call=5 kill");
 		EXPECT_EQ(0, number_of(json_array_get(dump("info"), 0), "events"));
+		EXPECT_NE(NULL, strstr(run("profk-dump report").err, "--instrument=fastest"));
 
 		must_run("rm -r profk.data && profk-cc --instrument=fastest %s %s " PROGRAMS
 			 "/steps.c -o steps",

@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include <errno.h>
+#include <profk/counters.h>
 #include <unistd.h>
 
 #include "omitted.h"
@@ -165,6 +166,14 @@ static void tell(const struct session *session, char *(*notice)(const struct rec
 			count - MAX_PROCESSES_MENTIONED);
 }
 
+static bool has_counters(const struct session *session)
+{
+	g_autofree char *path =
+		g_build_filename(session->arguments->inputs[0], PROFK_COUNTERS_DIRECTORY, NULL);
+
+	return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
 static void explain_emptiness(const struct session *session)
 {
 	bool has_events = false, has_threshold = false, has_filters = false, is_damaged = false;
@@ -183,6 +192,8 @@ static void explain_emptiness(const struct session *session)
 		message("no events were recorded: no call was as long as the threshold; lower it");
 	else if (has_filters)
 		message("no events were recorded: only= and skip= left nothing; 'profk-dump info' shows them");
+	else if (has_counters(session))
+		message("no events were recorded, only counters; see 'profk-dump counters', or build with 'profk-cc --instrument=fastest' to have both");
 	else if (!is_damaged)
 		message("no events were recorded, so nothing was instrumented. " HOW_TO_RECORD);
 }
