@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # GoogleTest: CMake and C++. These of its tests throw, start threads, and fork or clone to die.
 
-PROGRAMS=(googletest-death-test-test googletest-death-test_ex_catch_test gtest_stress_test
+PROGRAMS=(googletest-death-test-test gtest-death-test_ex_catch_test gtest_stress_test
 	gtest_throw_on_failure_ex_test)
 
 unpack() {
@@ -10,7 +10,7 @@ unpack() {
 }
 
 build() {
-	cmake "$SOURCE" -DBUILD_GMOCK=OFF -Dgtest_build_tests=ON -DCMAKE_CXX_FLAGS="$2" \
+	CXX=c++ cmake "$SOURCE" -DBUILD_GMOCK=OFF -Dgtest_build_tests=ON -DCMAKE_CXX_FLAGS="$2" \
 		-DCMAKE_CXX_{COMPILER,LINKER}_LAUNCHER="$1"
 	[[ $2 == -O2 ]] || local PROGRAMS=(gtest_stress_test)
 	make -j"$JOBS" -C googletest "${PROGRAMS[@]}"
