@@ -45,6 +45,23 @@ struct command {
 	int (*run)(const struct arguments *arguments);
 };
 
+extern const struct command info_command;
+extern const struct command report_command;
+extern const struct command stacks_command;
+extern const struct command log_command;
+extern const struct command diff_command;
+extern const struct command muted_command;
+extern const struct command export_command;
+extern const struct command flamegraph_command;
+extern const struct command save_command;
+extern const struct command artifacts_command;
+extern const struct command pack_command;
+extern const struct command unpack_command;
+extern const struct command list_command;
+extern const struct command drop_command;
+extern const struct command watch_command;
+extern const struct command counters_command;
+
 /* Exits after --help, and on a mistake. argv[0] is the subcommand's name. */
 void arguments_parse(struct arguments *arguments, const struct command *command, char **argv);
 

@@ -6,23 +6,6 @@
 #include "tools/output/destination.h"
 #include "tools/output/message.h"
 
-extern const struct command info_command;
-extern const struct command report_command;
-extern const struct command stacks_command;
-extern const struct command log_command;
-extern const struct command diff_command;
-extern const struct command muted_command;
-extern const struct command export_command;
-extern const struct command flamegraph_command;
-extern const struct command save_command;
-extern const struct command artifacts_command;
-extern const struct command pack_command;
-extern const struct command unpack_command;
-extern const struct command list_command;
-extern const struct command drop_command;
-extern const struct command watch_command;
-extern const struct command counters_command;
-
 static const struct command *const commands[] = {
 	&info_command, //
 	&report_command, //

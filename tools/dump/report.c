@@ -100,11 +100,11 @@ static void keep_top(GPtrArray *nodes, uint64_t top, uint64_t depth)
 
 	for (guint i = 0; i < nodes->len; i++) {
 		struct node *node = nodes->pdata[i];
-		const struct node *next = i + 1 < nodes->len ? nodes->pdata[i + 1] : NULL;
+		bool has_children =
+			i + 1 < nodes->len && ((struct node *)nodes->pdata[i + 1])->parent == node;
 		uint32_t *siblings = node->parent ? &kept[node->parent->index] : NULL;
 
-		if (siblings ? !*siblings || *siblings > top || node->depth > depth :
-			       !next || !next->parent)
+		if (siblings ? !*siblings || *siblings > top || node->depth > depth : !has_children)
 			continue;
 		if (siblings)
 			++*siblings;
