@@ -3,6 +3,7 @@
 
 #include "path_totals.h"
 #include "tools/reader/parallel.h"
+#include "tools/reader/passage.h"
 #include "tools/reader/paths.h"
 
 #define ROWS_PER_PAGE 32
@@ -84,16 +85,23 @@ static void time_piece(struct profiled_thread *profiled, struct node *node, cons
 }
 
 /* Self time is a difference of sums, so parts of a recording can be added up in any order. */
-static inline void count_call(const struct profiler *profiler, struct thread *thread,
-			      const struct call *call, struct node *node, uint64_t ns)
+G_ALWAYS_INLINE static inline void count_call(const struct profiler *profiler,
+					      struct thread *thread, const struct call *call,
+					      struct node *node, uint64_t ns)
 {
 	uint32_t flags = call->flags;
 
-	node->calls += !(flags & CALL_ENTRY_UNSEEN);
 	node->self_ns += ns;
+	if (G_LIKELY(!flags)) {
+		node->calls++;
+		if (profiler->request.durations)
+			durations_add(&node->durations, ns);
+		return;
+	}
+	node->calls += !(flags & CALL_ENTRY_UNSEEN);
 	if (!profiler->request.durations)
 		return;
-	if (G_UNLIKELY(flags & (CALL_LATER_PIECE | CALL_GOES_ON)))
+	if (flags & (CALL_LATER_PIECE | CALL_GOES_ON))
 		time_piece(thread->data, node, call, ns);
 	else if (!(flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
 		durations_add(&node->durations, ns);
@@ -153,12 +161,14 @@ static inline void open_row(struct call *call, struct row *row)
 	row->open_calls++;
 }
 
-static void enter_flat(void *context, struct thread *thread, struct call *call)
+G_ALWAYS_INLINE static inline void enter_flat(void *context, struct thread *thread,
+					      struct call *call)
 {
 	open_row(call, row_of(context, thread, call->function));
 }
 
-static void exit_flat(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
+G_ALWAYS_INLINE static inline void exit_flat(void *context, struct thread *thread,
+					     struct call *call, uint64_t end_ns)
 {
 	struct row *row = call->data, *caller = call[-1].data;
 	uint64_t ns = end_ns - call->start_ns;
@@ -166,6 +176,11 @@ static void exit_flat(void *context, struct thread *thread, struct call *call, u
 	row->node->total_ns += ns * !--row->open_calls;
 	caller->node->self_ns -= ns;
 	count_call(context, thread, call, row->node, ns);
+}
+
+static void play_flat(void *context, const struct passage *passage)
+{
+	passage_play(passage, context, enter_flat, exit_flat);
 }
 
 static bool is_in_focus(struct profiler *profiler, const struct function *function)
@@ -213,6 +228,7 @@ static struct visitor visitor_for(enum profile_shape shape)
 		.enter = enters[shape],
 		.exit = shape == PROFILE_TREE ? exit_path : exit_flat,
 		.thread_end = on_thread_end,
+		.play = shape == PROFILE_FLAT ? play_flat : NULL,
 	};
 }
 

@@ -23,12 +23,12 @@ static inline void call_stack_clear(struct call_stack *stack)
 	g_free(stack->thread.calls - 1);
 }
 
-/* Makes room for one more call. The calls may move. */
-static inline void call_stack_reserve(struct call_stack *stack)
+/* Makes room for more calls. The calls may move. */
+static inline void call_stack_reserve(struct call_stack *stack, size_t count)
 {
-	if (stack->depth < stack->capacity)
+	if (stack->depth + count <= stack->capacity)
 		return;
-	stack->capacity = 2 * stack->capacity + 15;
+	stack->capacity = MAX(2 * stack->depth, 15) + count;
 	stack->thread.calls =
 		g_renew(struct call, stack->thread.calls - 1, stack->capacity + 1) + 1;
 }
@@ -37,7 +37,7 @@ static inline struct call *call_stack_push(struct call_stack *stack,
 					   const struct function *function, uint64_t start_ns,
 					   uint32_t flags)
 {
-	call_stack_reserve(stack);
+	call_stack_reserve(stack, 1);
 
 	struct call *call = &stack->thread.calls[stack->depth++];
 

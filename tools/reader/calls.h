@@ -39,6 +39,8 @@ struct thread {
 	void *data; /* the visitor's own */
 };
 
+struct passage;
+
 /* Any member may be NULL but enter and exit. Pointers to calls last until the function returns. */
 struct visitor {
 	void (*process_begin)(void *context, const struct recording *recording);
@@ -50,6 +52,8 @@ struct visitor {
 	void (*thread_end)(void *context, struct thread *thread);
 	/* After the last thread_end. recording->end says how it ended. */
 	void (*process_end)(void *context, const struct recording *recording, uint64_t end_ns);
+	/* For speed alone: calls passage_play() with this visitor's enter and exit. */
+	void (*play)(void *context, const struct passage *passage);
 };
 
 #endif

@@ -6,6 +6,8 @@
 /* The longest record just fits. */
 #define WINDOW_WORDS (PROFK_RECORD_MAX_WORDS + 1)
 #define BLOCK_WORDS 32
+/* Each thread's stack has room for a run of entries. */
+#define MAX_RUN_EVENTS 512
 
 struct cursor *cursor_new(struct source *source, const struct buffer *buffer)
 {
@@ -79,7 +81,7 @@ extend_by_blocks(struct event_run *run, size_t limit)
 static struct event_run take_events(struct cursor *cursor)
 {
 	struct event_run run = { .words = cursor->next };
-	size_t limit = cursor->end - cursor->next;
+	size_t limit = MIN(cursor->end - cursor->next, MAX_RUN_EVENTS);
 
 	extend_by_blocks(&run, limit);
 	for (; run.count < limit && !word_is_record(run.words[run.count]); run.count++) {

@@ -3,7 +3,7 @@
 #ifndef PROFK_READER_PLAYED_THREAD_H
 #define PROFK_READER_PLAYED_THREAD_H
 
-#include "call_stack.h"
+#include "passage.h"
 #include "player.h"
 
 struct played_thread {
@@ -15,16 +15,6 @@ struct played_thread {
 static inline uint64_t ns_of(const struct player *player, uint64_t tsc)
 {
 	return timebase_ns(&player->scene->recording->timebase, tsc);
-}
-
-static inline bool is_between_pieces(uint64_t address)
-{
-	return G_UNLIKELY(address < PROFK_NAME_END) && address & PROFK_NAME_CONTINUED;
-}
-
-static inline uint32_t entry_flags(uint64_t address)
-{
-	return is_between_pieces(address) ? CALL_ENTRY_UNSEEN | CALL_LATER_PIECE : 0;
 }
 
 static inline void enter_call(struct player *player, struct call_stack *stack,

@@ -80,36 +80,16 @@ static void on_stretch(void *context, struct strand *strand, uint64_t tsc)
 		open_calls_begin_stretch(context, strand, tsc);
 }
 
-/* The hot loop. No TSC here is below the timebase's first. */
 static void play_events(struct player *player, struct call_stack *stack,
 			const struct event_run *run, uint64_t tsc)
 {
-	const struct timebase timebase = player->scene->recording->timebase;
-	const struct visitor visitor = *player->visitor;
-	const uint64_t *end = run->words + run->count;
-	struct names *names = player->names;
-	void *context = player->context;
+	const struct visitor *visitor = player->visitor;
+	struct passage passage = { player->names, stack, run, tsc };
 
-	for (const uint64_t *word = run->words; word < end; word++) {
-		tsc += word_ticks(*word);
-
-		uint64_t ns =
-			timebase.first_ns + timebase_span_ns(&timebase, tsc - timebase.first_tsc);
-
-		if (!word_is_exit(*word)) {
-			const struct function *function =
-				names_resolve(names, word_address(*word), tsc);
-
-			visitor.enter(context, &stack->thread,
-				      call_stack_push(stack, function, ns,
-						      entry_flags(word_address(*word))));
-		} else if (G_LIKELY(stack->depth)) {
-			if (is_between_pieces(word_address(*word)))
-				stack->thread.calls[stack->depth - 1].flags |= CALL_GOES_ON;
-			visitor.exit(context, &stack->thread, &stack->thread.calls[--stack->depth],
-				     ns);
-		}
-	}
+	if (visitor->play)
+		visitor->play(player->context, &passage);
+	else
+		passage_play(&passage, player->context, visitor->enter, visitor->exit);
 }
 
 /* Going backwards, an entry at a new low is one that the run leaves open. */
