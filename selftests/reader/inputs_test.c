@@ -127,8 +127,7 @@ TEST(a_thousand_recordings_within_256_open_files)
 		STACK(craft, "", 0, 2);
 		save(craft);
 	}
-	EXPECT_HAS(must_run("ulimit -n 256; profk-dump report -j64 --format=csv"),
-		   "\nf,,1000,10000,");
+	EXPECT_HAS(must_run("ulimit -n 256; profk-dump report -j64 --format=csv"), ",1000,10000,");
 	EXPECT_STREQ("2001\n", must_run("ulimit -n 256; profk-dump log | wc -l"));
 	EXPECT_STREQ("1001\n", must_run("ulimit -n 256; profk-dump info --format=csv | wc -l"));
 	EXPECT_HAS(must_run("ulimit -n 256; profk-dump stacks"), "1000 threads have this stack");

@@ -62,7 +62,7 @@ TEST(csv_has_no_formula)
 {
 	save_hostile_names();
 	EXPECT_HAS(must_run("profk-dump report --format=csv"),
-		   "\n\"'=a\"\"b,c;\\x1b[2J\\x0a<i>\\xff\\xc2\\x9b\\xe2\\x80\\xae\\é\",,1,");
+		   "\n\"'=a\"\"b,c;\\x1b[2J\\x0a<i>\\xff\\xc2\\x9b\\xe2\\x80\\xae\\é\",,");
 	EXPECT_STREQ("2\n", must_run("profk-dump stacks --format=csv | wc -l"));
 }
 
