@@ -131,6 +131,15 @@ TEST(deep_paths_are_shortened_and_no_total_changes)
 	EXPECT_EQ(number_of(reported, "total_ns"), number_of(shown, "total_ns"));
 }
 
+TEST(muted_functions_are_marked)
+{
+	record(MUTING);
+	EXPECT_HAS(must_run("profk-dump export --format=folded"), "\nmain;tiny (muted) ");
+	row_where(json_object_get(view("xray", "xray", ""), "rows"), "function", "tiny (muted)");
+	EXPECT_HAS(must_run("profk-dump export --format=pprof -o out && " PPROF "-comments out"),
+		   "muted, so lower bounds: tiny\n");
+}
+
 TEST(a_folded_line_ends_in_one_number)
 {
 	record("./scenes 'frame 12'");

@@ -65,6 +65,14 @@ TEST_F_TIMEOUT(page, shows_markup_as_text, VIEWER_TIMEOUT)
 	EXPECT_SHOWS(page, "</script><img src=x onerror=window.injected=1>");
 }
 
+TEST_F_TIMEOUT(page, marks_muted_functions, VIEWER_TIMEOUT)
+{
+	json_t *page = open_page(MUTING, "--function tiny", "muted");
+
+	EXPECT_SHOWS(page, "tiny (muted)");
+	EXPECT_SHOWS(page, "at least ");
+}
+
 TEST_F_TIMEOUT(page, says_when_it_is_empty, VIEWER_TIMEOUT)
 {
 	EXPECT_SHOWS(open_page("profk-record -- true", "", ""), "No calls were recorded");

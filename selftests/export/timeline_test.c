@@ -99,6 +99,16 @@ TEST_F(timeline, tells_unfinished_calls)
 	row_where(SHOWN("threads", ""), "name", "blocked");
 }
 
+TEST_F(timeline, tells_muted_functions)
+{
+	must_run(MUTING);
+
+	json_t *rows = SHOWN("rows", "");
+
+	EXPECT_LT(0, number_of(row_where(rows, "function", "tiny"), "muted"));
+	EXPECT_EQ(0, number_of(row_where(rows, "function", "main"), "muted"));
+}
+
 TEST_F(timeline, has_the_kill_that_a_sender_announced)
 {
 	pid_t victim = start("profk-record -- ./scenes victim");

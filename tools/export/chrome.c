@@ -94,8 +94,8 @@ static void on_exit_call(void *context, struct thread *thread, struct call *call
 	struct timeline *timeline = context;
 
 	begin_thread_event(timeline, thread, 'E', end_ns, call->function);
-	if (call->flags)
-		add_remarks(timeline->spool, call->flags);
+	if (remarks_of(call))
+		add_remarks(timeline->spool, remarks_of(call));
 	ADD(timeline->spool, "}");
 }
 

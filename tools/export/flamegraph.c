@@ -178,7 +178,7 @@ static void write_function(struct page *page, const struct function *function)
 	const char *file =
 		page->job->lines ? symbols_source(page->job->symbols, function, &line) : NULL;
 
-	fprintf(page->file, ",\n{\"line\":%d", line);
+	fprintf(page->file, ",\n{\"line\":%d,\"muted\":%d", line, function->muted);
 	write_field(page, "name", function->name);
 	write_field(page, "object", function->object);
 	write_field(page, "file", file);

@@ -49,12 +49,19 @@ function childrenOf(node) {
 	return children;
 }
 
+function pathTo(node) {
+	const path = [node];
+	while (node)
+		path.push(node = tree.parent[node]);
+	return path.reverse();
+}
+
 // ---- Words ----
 
 const count = number => number.toLocaleString("en-US");
 const plural = (number, one, many = one + "s") => `${count(number)} ${number === 1 ? one : many}`;
 const percent = ns => `${(100 * ns / (profile.total || 1)).toFixed(1)}%`;
-const nameOf = callee => (callee.name || "(no name)");
+const nameOf = callee => (callee.name || "(no name)") + (callee.muted ? " (muted)" : "");
 
 function duration(ns) {
 	const [scale, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([s]) => ns >= s) ?? [];
@@ -63,11 +70,12 @@ function duration(ns) {
 }
 
 function figuresOf(node) {
-	const { object, file, line } = functionAt(node);
+	const { object, file, line, muted } = functionAt(node);
 	return [
 		`${duration(tree.total[node])} total (${percent(tree.total[node])})`,
 		isCall(node) && `${duration(tree.self[node])} self`,
-		isCall(node) && plural(tree.calls[node], "call"),
+		isCall(node) && (muted ? "at least " : "") + plural(tree.calls[node], "call"),
+		muted && "its later calls count as its callers' self time",
 		object,
 		file && `${file}:${line}`,
 	].filter(Boolean).join(" · ");
@@ -102,6 +110,7 @@ function frameElement(node, left, width) {
 	frame.setAttribute("aria-level", tree.depth[node] + 1);
 	frame.setAttribute("aria-selected", node === view.selected);
 	frame.classList.toggle("plain", !isCall(node));
+	frame.classList.toggle("muted", Boolean(functionAt(node).muted));
 	frame.classList.toggle("outer", node < view.zoomed);
 	frame.style.setProperty("--hue", hueOf(name));
 	Object.assign(frame.style,
@@ -125,9 +134,8 @@ function draw() {
 		frames.append(frameElement(node, left, size));
 	let deepest = tree.depth[view.zoomed];
 
-	for (let node = 0; node <= view.zoomed; node = isWithin(view.zoomed, node) ? node + 1 : tree.next[node])
-		if (isWithin(view.zoomed, node))
-			add(node, 0, width);
+	for (const node of pathTo(view.zoomed))
+		add(node, 0, width);
 	for (let node = view.zoomed + 1; node < tree.next[view.zoomed];) {
 		if (tree.total[node] * scale < MIN_FRAME_PX) {
 			node = tree.next[node];
@@ -319,9 +327,9 @@ function hottestFunctions() {
 	return self.filter(({ ns }) => ns).sort((a, b) => b.ns - a.ns);
 }
 
-function fillSection(id, items, render) {
+function fillSection(id, items, render, step) {
 	byId(id).hidden = !items.length;
-	appendList(byId(id), items, render);
+	appendList(byId(id), items, render, step);
 }
 
 // The rarest ending comes first.
@@ -346,7 +354,7 @@ function fillPage() {
 	].filter(Boolean).join(" · ");
 	byId("empty").hidden = tree.size > 1;
 	byId("frames").hidden = tree.size === 1;
-	fillSection("processes", orderedProcesses(), processElement);
+	fillSection("processes", orderedProcesses(), processElement, 3);
 	fillSection("stacks", profile.stacks, stackElement);
 	fillSection("hottest", hottestFunctions(), ({ callee, ns }) =>
 		row(callee, percent(ns), () => showFunction(callee)));

@@ -5,7 +5,8 @@
 #include "paths.h"
 #include "titles.h"
 
-static void add_frame(GString *line, const char *text)
+/* Frees `text`. */
+static void add_frame(GString *line, char *text)
 {
 	g_autofree char *name = title_escaped(text, ";");
 	char *space = strrchr(name, ' ');
@@ -14,6 +15,7 @@ static void add_frame(GString *line, const char *text)
 	if (space && !space[1 + strspn(space + 1, "0123456789.")])
 		*space = '_';
 	g_string_append_printf(line, "%s%s", line->len ? ";" : "", name);
+	g_free(text);
 }
 
 bool export_folded(const struct export_job *job)
@@ -26,13 +28,10 @@ bool export_folded(const struct export_job *job)
 		const struct node *node = paths.nodes->pdata[i];
 
 		g_string_truncate(line, node->parent ? lengths[node->parent->index] : 0);
-		if (node->parent) {
-			add_frame(line, node->function->name);
-		} else if (job->grouping != GROUP_ALL) {
-			g_autofree char *title = title_of_group((const struct group *)node);
-
-			add_frame(line, title);
-		}
+		if (node->parent)
+			add_frame(line, title_of_function(node->function));
+		else if (job->grouping != GROUP_ALL)
+			add_frame(line, title_of_group((const struct group *)node));
 		lengths[node->index] = line->len;
 		if (node->self_ns)
 			fprintf(job->file, "%s %" PRIu64 "\n", line->str, node->self_ns);

@@ -269,9 +269,9 @@ static GString *end_with_remarks(uint32_t flags)
 
 static void on_exit_call(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
 {
-	if (G_UNLIKELY(call->flags))
+	if (G_UNLIKELY(remarks_of(call)))
 		write_rare_event(context, sequence_of(thread), end_ns, NULL,
-				 end_with_remarks(call->flags));
+				 end_with_remarks(remarks_of(call)));
 	else
 		write_event(context, sequence_of(thread), end_ns, SLICE_END, 0);
 }

@@ -238,6 +238,24 @@ static void write_run(struct pprof *pprof)
 	write_field(pprof, pb_number(NULL, PPROF_DURATION, end_ns));
 }
 
+/* Not in their names, by which a profile store compares runs. */
+static void write_muted(struct pprof *pprof)
+{
+	const GPtrArray *functions = pprof->catalog->functions;
+	g_autoptr(GString) comment = g_string_new("");
+
+	for (guint i = 0; i < functions->len; i++) {
+		const struct function *function = functions->pdata[i];
+
+		if (function->muted)
+			g_string_append_printf(
+				comment, "%s%s",
+				comment->len ? ", " : "muted, so lower bounds: ", function->name);
+	}
+	if (comment->len)
+		write_field(pprof, add_text(pprof, NULL, PPROF_COMMENT, comment->str));
+}
+
 bool export_pprof(const struct export_job *job)
 {
 	struct paths paths = paths_read(job);
@@ -259,6 +277,7 @@ bool export_pprof(const struct export_job *job)
 	write_samples(&pprof, paths.nodes);
 	for (guint i = 0; i < pprof.catalog->functions->len; i++)
 		write_function(&pprof, pprof.catalog->functions->pdata[i], i + 1);
+	write_muted(&pprof);
 	for (guint i = 0; i < mappings->len; i++)
 		write_mapping(&pprof, mappings->pdata[i]);
 	gzip_end(pprof.gzip);

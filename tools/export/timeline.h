@@ -48,10 +48,17 @@ void timeline_play(struct timeline *timeline);
 /* Returns whether there was any track. */
 bool timeline_close(struct timeline *timeline);
 
-/* The names under which a call's exit shows its flags. Ends with a flag of 0. */
+/* The names under which a call's exit shows remarks_of(). Ends with a flag of 0. */
 extern const struct call_remark {
 	uint32_t flag;
 	const char *name;
 } call_remarks[];
+
+#define CALL_MUTED (1U << 31)
+
+static inline uint32_t remarks_of(const struct call *call)
+{
+	return call->flags | (call->function->muted ? CALL_MUTED : 0);
+}
 
 #endif

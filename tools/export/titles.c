@@ -28,6 +28,11 @@ char *title_of_process(const struct recording *recording)
 	return g_strdup_printf("%s (%s)", command, label);
 }
 
+char *title_of_function(const struct function *function)
+{
+	return g_strconcat(function->name, function->muted ? " (muted)" : NULL, NULL);
+}
+
 char *title_of_group(const struct group *group)
 {
 	g_autofree char *label = process_label(group->recording);

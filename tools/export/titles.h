@@ -9,6 +9,8 @@
 char *title_of_command(const struct recording *recording);
 /* Such as "solver -n 4 (rank 2, pid 4711 on node7)". Raw bytes. */
 char *title_of_process(const struct recording *recording);
+/* For the formats that can mark a muted function only in its name. Raw bytes. */
+char *title_of_function(const struct function *function);
 /* Of one process, or one thread. Raw bytes. */
 char *title_of_group(const struct group *group);
 

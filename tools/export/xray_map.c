@@ -39,7 +39,8 @@ static uint32_t add_string(GString *strings, const char *text)
 /* llvm-xray copies names into JSON and folded stacks as they are, so even \xNN must go. */
 static uint32_t add_name(GString *strings, const struct function *function)
 {
-	g_autofree char *escaped = title_escaped(function->name, "\"\\;");
+	g_autofree char *title = title_of_function(function);
+	g_autofree char *escaped = title_escaped(title, "\"\\;");
 	g_autoptr(GString) name = g_string_new(escaped);
 
 	g_string_replace(name, "\\x", "%", 0);

@@ -138,6 +138,10 @@ static void right(long levels);
 FORK_IN_PATH(left)
 FORK_IN_PATH(right)
 
+static void tiny(void)
+{
+}
+
 static void on_kill(void *unused)
 {
 	usleep(20000);
@@ -176,6 +180,9 @@ int main(int argc, char **argv)
 		recurse(number);
 	} else if (!strcmp(argv[1], "bushy")) {
 		left(number);
+	} else if (!strcmp(argv[1], "chatty")) {
+		while (number--)
+			tiny();
 	} else if (!strcmp(argv[1], "victim")) {
 		await_kill();
 	} else {

@@ -79,6 +79,10 @@ const CHECKS = {
 		assert.equal(await page.getAttribute("[aria-selected=true]", "aria-label"), "die_here");
 	},
 
+	async muted(page) {
+		await page.click(".frame.muted");
+	},
+
 	async big(page) {
 		assert(await page.locator(".frame").count() < 12000);
 		await page.fill("#search", "/^(leaf|right)$/");

@@ -43,7 +43,11 @@ function end(track, ns, remarks) {
 		slices: 1,
 		self_ns: took - call.inner,
 		total_ns: stack.some(outer => outer.name === call.name) ? 0 : took,
-		...remarks && { calls: remarks.entry_unseen ? 0 : 1, unfinished: remarks.unfinished ? 1 : 0 },
+		...remarks && {
+			calls: remarks.entry_unseen ? 0 : 1,
+			unfinished: remarks.unfinished ? 1 : 0,
+			muted: remarks.muted ? 1 : 0,
+		},
 	});
 	return call.name;
 }
