@@ -10,8 +10,10 @@
 
 /* About 2,000 calls. */
 #define SAMPLES_TO_DECIDE 256
-#define BRIEF_SAMPLES_TO_MUTE (SAMPLES_TO_DECIDE / 2)
+/* The mean below which a call is brief. The two hooks add some 2% to a call of this length. */
 #define BRIEF_NS 1000
+/* No sample counts for more, so that preemption or a rare slow callee does not decide. */
+#define LONGEST_SAMPLE_IN_BRIEFS 16
 #define MIN_CALLS_PER_SECOND 10000
 #define NS_PER_SECOND 1000000000
 
@@ -48,14 +50,15 @@ void profk_mute_sample(struct function *function, const struct profk_frame *fram
 {
 	const uint64_t now = read_tsc();
 	const uint16_t samples = LOAD(function->samples) + 1;
-	const uint16_t brief = (samples > 1 ? LOAD(function->brief_samples) : 0) +
-			       (now - frame->entry_tsc < LOAD(brief_ticks));
+	const uint64_t brief = LOAD(brief_ticks);
+	const uint32_t ticks = (samples > 1 ? LOAD(function->sampled_ticks) : 0) +
+			       MIN(now - frame->entry_tsc, LONGEST_SAMPLE_IN_BRIEFS * brief);
 
 	if (samples == 1)
 		STORE(function->first_sample_tsc, now);
-	STORE(function->brief_samples, brief);
+	STORE(function->sampled_ticks, ticks);
 	STORE(function->samples, samples % SAMPLES_TO_DECIDE);
-	if (samples == SAMPLES_TO_DECIDE && brief >= BRIEF_SAMPLES_TO_MUTE &&
+	if (samples == SAMPLES_TO_DECIDE && ticks < SAMPLES_TO_DECIDE * brief &&
 	    now - LOAD(function->first_sample_tsc) < LOAD(longest_window_ticks))
 		profk_exclusive(mute, &(struct muting){ function, frame->function });
 }

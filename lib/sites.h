@@ -23,7 +23,7 @@ struct function {
 	uint8_t verdict;
 	bool entered; /* false for the cold part of a function, which has exits only */
 	uint16_t samples;
-	uint16_t brief_samples;
+	uint32_t sampled_ticks;
 	uint64_t first_sample_tsc;
 	uintptr_t event_address; /* as its events have it; set when it is muted */
 };

@@ -3,8 +3,10 @@
 # Other tracers, each told to keep every event, on builds by one compiler. Only the time in main()
 # counts, so what a peer does before it, after it or on another core is free.
 
+# shellcheck source=selftests/bench/workloads.sh
+source "$SOURCE_ROOT/selftests/bench/workloads.sh"
+
 CALLS=1000000
-DAYS=2
 XRAY=(clang-19 -fxray-instrument -fxray-instruction-threshold=1 "$PROGRAMS/xray_fdr.c")
 HOOKED=(clang-19 -finstrument-functions-after-inlining)
 TRACERS=(floor profk_ring profk_stream uftrace xray_fdr xray_basic lttng)
@@ -12,10 +14,9 @@ TRACERS=(floor profk_ring profk_stream uftrace xray_fdr xray_basic lttng)
 prepare() {
 	build_floor
 	build count_fdr gcc -O2 "$PROGRAMS/count_fdr.c"
-	build_duktape duktape-plain-clang-19 clang-19
-	build_duktape duktape-clang-19 profk-cc clang-19
-	build_duktape duktape-hooked "${HOOKED[@]}"
-	build_duktape duktape-xray "${XRAY[@]}"
+	for workload in "${WORKLOADS[@]}"; do
+		build_workload "$workload" plain-clang-19 clang-19 hooked xray
+	done
 	build_timed loop-plain-clang-19 clang-19 "$PROGRAMS/loop.c"
 	build_timed loop-clang-19 profk-cc clang-19 "$PROGRAMS/loop.c"
 	build_timed loop-hooked "${HOOKED[@]}" "$PROGRAMS/loop.c"
@@ -94,9 +95,22 @@ race_tracers() {
 	done
 }
 
+compare_with_fastest_peer() {
+	local peer fastest
+
+	fastest=$(for peer in "${TRACERS[@]:3}"; do echo "$(median "$peer") $peer"; done |
+		sort -g | awk 'NR == 1 { print $2 }')
+	target "ring's overhead" "$(ratio profk_ring "$fastest" plain)" "x ${fastest/_/ }" '<= 0.2' \
+		"$(printf 'the floor is %.2f' "$(ratio floor "$fastest" plain)")"
+}
+
 measure() {
 	for threads in 1 "$(nproc)" 64; do
 		race_tracers "the call loop, $threads thread(s)" loop "$threads" "$CALLS"
 	done
-	race_tracers Duktape duktape "$SOURCE_ROOT/demo/workload.js" "$DAYS"
+	for workload in "${WORKLOADS[@]}"; do
+		arguments_of "$workload" "${SHORT_RUN[$workload]}"
+		race_tracers "${TITLES[$workload]}" "$workload" "${arguments[@]}"
+		compare_with_fastest_peer
+	done
 }

@@ -4,9 +4,9 @@
 
 WORKLOADS=(duktape sqlite json)
 declare -A TITLES=([duktape]=Duktape [sqlite]=SQLite [json]='C++ JSON')
-# About half a second without a tracer, and about five million events.
+# About a third of a second without a tracer, and about five million events.
 declare -A LONG_RUN=([duktape]=100 [sqlite]=200 [json]=200)
-declare -A SHORT_RUN=([duktape]=2 [sqlite]=8 [json]=8)
+declare -A SHORT_RUN=([duktape]=2 [sqlite]=10 [json]=6)
 
 SQLITE=$BUILD_ROOT/deps/sqlite
 

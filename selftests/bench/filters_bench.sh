@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Whole programs under mute=auto and its list, beside uftrace with the filters that serve it best.
+
+# shellcheck source=selftests/bench/workloads.sh
+source "$SOURCE_ROOT/selftests/bench/workloads.sh"
+
+prepare() {
+	for workload in "${WORKLOADS[@]}"; do
+		build_workload "$workload" plain-gcc gcc plain-clang-19 clang-19 hooked
+	done
+}
+
+traced() {
+	main_ns with_profk "$1" "$BENCH/$workload-$compiler" "${arguments[@]}"
+}
+
+under_uftrace() {
+	rm -rf peer.data peer.data.old
+	main_ns uftrace record --no-libcall --no-event --demangle=no -d peer.data "$@" "${arguments[@]}"
+}
+
+# Leaves the list in ./muted, and checks that the program's results are unchanged.
+learn_muted() {
+	expect "the output of $workload under mute=auto" \
+		"$(with_profk mute=auto "$BENCH/$workload-$compiler" "${arguments[@]}" | cksum)" \
+		"$("$BENCH/$workload-plain-$compiler" "${arguments[@]}" | cksum)"
+	profk-dump muted -o muted
+	remark="$(recorded muted) muted, $(recorded 'events + .overwritten') events left"
+}
+
+# uftrace's flags for leaving the same functions unpatched.
+unpatched() {
+	awk -F '\t' 'NR == FNR { muted[$0]; next } $1 in muted { print "-U"; print $2 }' \
+		<(profk-dump muted --format=json | jq -r '.[].function') \
+		<(paste <(nm -pC --defined-only "$1" | cut -c 20-) <(nm -p --defined-only "$1" | cut -c 20-))
+}
+
+race_profk() {
+	learn_muted
+	contender plain main_ns "$BENCH/$workload-plain-$compiler" "${arguments[@]}"
+	contender mute traced mute=auto
+	contender skip traced skip=@muted
+	contender none traced only=main
+	race 9
+
+	heading "${TITLES[$workload]}, $compiler, filtered"
+	target mute=auto "$(ratio mute plain)" 'x plain' '<= 1.15' "$remark"
+	row 'skip=@muted' "$(ratio skip plain)" 'x plain'
+	row 'only=main' "$(ratio none plain)" 'x plain'
+}
+
+# uftrace makes no list of its own, so it is given profk's. Its own filters need a shorter run.
+race_uftrace() {
+	local plain=$BENCH/$workload-plain-$compiler flags
+
+	learn_muted
+	mapfile -t flags < <(unpatched "$plain")
+	contender plain main_ns "$plain" "${arguments[@]}"
+	contender list under_uftrace -P . "${flags[@]}" "$plain"
+	race 5
+	row "uftrace -P . -U, with profk's list" "$(ratio list plain)" 'x plain'
+
+	arguments_of "$workload" "${SHORT_RUN[$workload]}"
+	contender plain main_ns "$plain" "${arguments[@]}"
+	contender size under_uftrace -P . -Z 500 -t 1us "$plain"
+	contender time under_uftrace -t 1us "$BENCH/$workload-hooked"
+	race 3
+	row 'uftrace -P . -Z 500 -t 1us' "$(ratio size plain)" 'x plain'
+	row 'uftrace -t 1us' "$(ratio time plain)" 'x plain'
+}
+
+measure() {
+	local workload compiler remark
+
+	for workload in "${WORKLOADS[@]}"; do
+		arguments_of "$workload" "${LONG_RUN[$workload]}"
+		for compiler in gcc clang-19; do
+			race_profk
+		done
+		race_uftrace
+	done
+}
