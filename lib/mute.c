@@ -14,6 +14,10 @@
 #define BRIEF_NS 1000
 /* No sample counts for more, so that preemption or a rare slow callee does not decide. */
 #define LONGEST_SAMPLE_IN_BRIEFS 16
+/* A recursive call is timed again in each call around it, so it counts for less still. */
+#define LONGEST_RECURSION_IN_BRIEFS 2
+/* Events cost far more without rseq, so longer calls are too brief to time. */
+#define BRIEF_NS_WITHOUT_RSEQ 4000
 #define MIN_CALLS_PER_SECOND 10000
 #define NS_PER_SECOND 1000000000
 
@@ -51,8 +55,9 @@ void profk_mute_sample(struct function *function, const struct profk_frame *fram
 	const uint64_t now = read_tsc();
 	const uint16_t samples = LOAD(function->samples) + 1;
 	const uint64_t brief = LOAD(brief_ticks);
+	const uint64_t longest = brief * (frame[-1].function == frame->function ? LONGEST_RECURSION_IN_BRIEFS : LONGEST_SAMPLE_IN_BRIEFS);
 	const uint32_t ticks = (samples > 1 ? LOAD(function->sampled_ticks) : 0) +
-			       MIN(now - frame->entry_tsc, LONGEST_SAMPLE_IN_BRIEFS * brief);
+			       MIN(now - frame->entry_tsc, longest);
 
 	if (samples == 1)
 		STORE(function->first_sample_tsc, now);
@@ -89,7 +94,7 @@ void profk_mute_begin(void)
 {
 	const uint64_t hz = profk_process.header->tsc_hz;
 
-	STORE(brief_ticks, hz * BRIEF_NS / NS_PER_SECOND);
+	STORE(brief_ticks, hz * (registered_rseq() ? BRIEF_NS : BRIEF_NS_WITHOUT_RSEQ) / NS_PER_SECOND);
 	STORE(longest_window_ticks,
 	      hz * (SAMPLES_TO_DECIDE << MUTE_SAMPLE_BITS) / MIN_CALLS_PER_SECOND);
 	for (const struct site *site = profk_sites(); site; site = site->earlier) {

@@ -109,6 +109,22 @@ TEST_F(each, mute_under_threads)
 	EXPECT_EQ(NULL, strstr(call_tree(""), "tiny>"));
 }
 
+TEST_F(each, filters_in_a_profile)
+{
+	TRACE("mode=profile:skip=middle:depth=3", "layers");
+	expect_tree("main 1", "main>layers 1", "main>layers>leaf 1000", "main>layers>tiny 1000",
+		    "main>layers>after 1");
+}
+
+TEST_F(each, filters_under_signals)
+{
+	struct outcome outcome = run("PROFK_OPTIONS=mode=profile:skip=middle,tiny %s signals", CALLS);
+
+	EXPECT_EQ(atol(outcome.err), calls_of(dump("report"), "leaf"));
+	EXPECT_LE(2000, calls_of(dump("report"), "on_alarm"));
+	EXPECT_EQ(NULL, strstr(call_tree(""), "middle"));
+}
+
 TEST_F(each, new_options_put_the_calls_back)
 {
 	TRACE("autostart=0", "restarts");

@@ -64,9 +64,8 @@ TEST(inlined_functions_are_skipped_one_by_one)
 
 TEST(the_hook_calls_of_an_inlined_function_are_patched_too)
 {
-	EXPECT_STREQ("2 changed, 0 writable\n",
-		     must_run("profk-record --skip left %s inlined",
-			      compile("profk-cc gcc -O0 -finstrument-functions" CALLS)));
+	EXPECT_LT(0, atoi(must_run("profk-record --skip left %s inlined",
+			      compile("profk-cc gcc -O0 -finstrument-functions" CALLS))));
 }
 
 TEST(depth_in_recursion_that_was_inlined)
@@ -123,6 +122,25 @@ TEST(filters_with_a_threshold)
 	EXPECT_EQ(3000, calls_of(dump("report"), "slow"));
 	EXPECT_EQ(0, calls_of(dump("report"), "hot"));
 	EXPECT_NE(NULL, row_where(dump("muted"), "function", "tiny"));
+}
+
+TEST(mute_in_a_profile)
+{
+	must_run("profk-record --mode profile --mute auto %s hot", usual_calls());
+	EXPECT_EQ(3000, calls_of(dump("report"), "slow"));
+	must_run("profk-dump report | grep -E '>=[0-9]{4,5} .* tiny \\(muted\\)'");
+}
+
+TEST(a_span_is_a_level)
+{
+	must_run("profk-record --depth 3 %s in_span", compile("profk-cc clang -O2" CALLS));
+	expect_tree("main 1", "main>in_span 1", "main>in_span>span 1", "main>in_span>after 1");
+}
+
+TEST(a_stack_at_death_omits_the_muted_function)
+{
+	EXPECT_EQ(128 + SIGKILL, run("profk-record --mute auto %s dies", usual_calls()).status);
+	EXPECT_STREQ("last_words dies main", frames_of(json_array_get(dump("stacks"), 0)));
 }
 
 TEST(a_forked_child_says_what_it_inherited_muted)

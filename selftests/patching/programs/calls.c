@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls for the filters to leave out. After its scenario, it prints how its code has changed. */
 #include <profk.h>
+#include <signal.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -182,6 +184,55 @@ TRACED static void forks(void)
 	wait(NULL);
 }
 
+TRACED static void last_words(void)
+{
+	raise(SIGKILL);
+	BARRIER();
+}
+
+TRACED static void may_die(int dies)
+{
+	if (dies)
+		last_words();
+	BARRIER();
+}
+
+TRACED static void dies(void)
+{
+	for (long i = 0; i <= HOT_CALLS; i++)
+		may_die(i == HOT_CALLS);
+}
+
+static volatile long signals_handled;
+
+TRACED static void on_alarm(int number)
+{
+	signals_handled += middle(0) / 4;
+}
+
+/* Signals land in the gate, and between it and the fast path. */
+TRACED static void signals(void)
+{
+	struct itimerval timer = { { 0, 50 }, { 0, 50 } };
+	long rounds = 0;
+
+	signal(SIGALRM, on_alarm);
+	setitimer(ITIMER_REAL, &timer, NULL);
+	for (; signals_handled < 2000; rounds++)
+		middle(rounds);
+	signal(SIGALRM, SIG_IGN);
+	fprintf(stderr, "%ld", rounds + signals_handled);
+}
+
+TRACED static void in_span(void)
+{
+	profk_span_begin("span");
+	middle(0);
+	profk_span_end("span");
+	after();
+	BARRIER();
+}
+
 TRACED static void restarts(void)
 {
 	CHECK(!profk_start("output=first:skip=tiny,leaf"));
@@ -271,6 +322,9 @@ int main(int argc, char **argv)
 	SCENARIO(in_flight);
 	SCENARIO(threads);
 	SCENARIO(forks);
+	SCENARIO(dies);
+	SCENARIO(signals);
+	SCENARIO(in_span);
 	SCENARIO(restarts);
 	SCENARIO(inlined);
 	SCENARIO(shared_site);
