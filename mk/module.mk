@@ -4,7 +4,8 @@
 GUESTS := $(abspath $(BUILD))/guest
 GUEST_SERIES := 6.1 6.12
 KERNEL_HEADERS ?= /lib/modules/$(shell uname -r)/build
-MODULE_SOURCES := $(wildcard kmod/*.[ch] kmod/Kbuild include/uapi/profk/*.h)
+MODULE_SOURCES := $(wildcard kmod/*.[ch]) kmod/Kbuild \
+	$(addprefix include/uapi/profk/,format.h kernel.h device.h netlink.h)
 
 # Kbuild writes beside the sources, so it gets links to them. $(1): sources, $(2): headers.
 define build_module
@@ -22,6 +23,19 @@ $(BUILD)/module/kmod/profmod.ko: $(MODULE_SOURCES)
 		"install linux-headers-$$(uname -r), or set KERNEL_HEADERS" >&2; exit 1; }
 	$(call build_module,kmod,$(KERNEL_HEADERS))
 
+# What DKMS and udev need is installed with the rest.
+DKMS_TREE := $(BUILD)/share/profk/profmod
+all: $(DKMS_TREE)/dkms.conf $(BUILD)/lib/udev/rules.d/60-profmod.rules
+
+$(DKMS_TREE)/dkms.conf: kmod/dkms.conf $(MODULE_SOURCES)
+	@rm -rf $(@D) && mkdir -p $(@D)/profk
+	@cp $(filter kmod/%,$(MODULE_SOURCES)) $(@D)
+	@cp $(filter include/%,$(MODULE_SOURCES)) $(@D)/profk
+	@sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+$(BUILD)/lib/udev/rules.d/%: kmod/%
+	@install -D -m 644 $< $@
+
 $(GUESTS)/6.%/vmlinuz:
 	selftests/guest/fetch-kernel 6.$* $(@D)
 
@@ -33,3 +47,43 @@ $(GUESTS)/%/kmod/profmod.ko: $(MODULE_SOURCES) $(GUESTS)/%/vmlinuz
 
 $(GUESTS)/%/plant/plant.ko: selftests/guest/plant/plant.c $(GUESTS)/%/vmlinuz
 	$(call build_module,selftests/guest/plant,$(GUESTS)/$*/headers)
+
+CHECKPATCH := $(abspath $(KSELFTEST))/checkpatch.pl
+LINT_ENVIRONMENT += CHECKPATCH=$(CHECKPATCH) LINT_KERNEL=$(GUESTS)/6.1
+CHECK_NEEDS += $(CHECKPATCH)
+lint: $(if $(FILES),$(if $(filter kmod%,$(FILES)),module-linters),module-linters)
+
+.PHONY: module-linters
+module-linters: $(CHECKPATCH) $(GUESTS)/6.1/kmod/profmod.ko
+
+$(CHECKPATCH): | $(KSELFTEST)/kselftest_harness.h
+	test -e $@ || selftests/fetch-harness $(@D)
+
+# ---- Tests. Those of selftests/module/ need the module, so they run only in a guest. ----
+
+MODULE_TESTS := $(filter $(BUILD)/selftests/module/%,$(TESTS))
+TESTS := $(filter-out $(MODULE_TESTS),$(TESTS))
+KILL_PROGRAMS := $(addprefix $(BUILD)/selftests/,kill/listener kill/listener-static module/call32)
+GUEST_MODULES := $(GUEST_SERIES:%=$(GUESTS)/%/kmod/profmod.ko)
+
+tests: $(KILL_PROGRAMS)
+CHECK_NEEDS += $(GUEST_MODULES) $(GUESTS)/6.12/plant/plant.ko
+CHECK_LAST += $(foreach series,$(GUEST_SERIES),'selftests/guest/check $(BUILD) $(series)')
+
+$(BUILD)/selftests/kill/listener-static: LINKING = -static
+$(filter %listener %-static,$(KILL_PROGRAMS)): selftests/kill/programs/listener.c $(LINKED_LIBRARIES) \
+		$(PUBLIC_HEADERS) | $(PROFK_CC)
+	@mkdir -p $(@D)
+	$(PROFK_CC) $(CC) -O2 -g -D_GNU_SOURCE -I. $(LINKING) $< -o $@
+
+$(BUILD)/selftests/module/call32: selftests/module/programs/call32.S
+	@mkdir -p $(@D)
+	$(CC) -m32 -nostdlib -static $< -o $@
+
+.PHONY: check-kasan demo-guest
+check-kasan: tests $(GUESTS)/kasan/kmod/profmod.ko ## Test the module under KASAN, lockdep and kmemleak
+	@GUEST_TIMEOUT=7000 GUEST_APPEND=slub_debug=- $(RUN_KTAP) --timeout 7200 \
+		'selftests/guest/run $(GUESTS)/kasan "selftests/guest/each $(MODULE_TESTS)"'
+
+demo-guest: all $(BUILD)/demo/duktape $(GUESTS)/6.12/kmod/profmod.ko ## The demo with profmod.ko, in QEMU
+	@selftests/guest/run $(GUESTS)/6.12 'demo/in-guest $(BUILD)'

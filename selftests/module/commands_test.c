@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The library and the commands, on the device. */
+#include "victim.h"
+
+#define LISTENER BUILD_ROOT "/selftests/kill/listener"
+
+static void expect_in(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_test("no '%s' in: %s", part, text);
+}
+
+static pid_t start_target(const char *options, const char *scenario)
+{
+	unlink("ready");
+
+	const pid_t pid = start("env PROFK_OPTIONS=%s " LISTENER " %s 2>errors", options, scenario);
+
+	UNTIL(!access("ready", F_OK));
+	return pid;
+}
+
+static void kill_and_reap(pid_t pid)
+{
+	MUST(!kill(pid, SIGKILL) && reap(pid) == KILLED);
+}
+
+static json_t *end_row(void)
+{
+	return json_object_get(only_process(), "end");
+}
+
+static void expect_frozen_until_death(const char *options)
+{
+	const pid_t pid = start_target(options, "slow");
+
+	MUST(calls_of(dump("report"), "work") > 0);
+	kill(pid, SIGKILL);
+	wait_for_file("callbacks");
+
+	const long long calls = calls_of(dump("report"), "work");
+
+	must_run("touch go");
+	MUST(reap(pid) == KILLED);
+	MUST(!strcmp(read_file("callbacks"), "began one two"));
+
+	json_t *report = dump("report"), *process = only_process();
+	json_t *end = json_object_get(process, "end");
+
+	MUST(calls_of(report, "work") == calls && !calls_of(report, "after_the_kill"));
+	MUST(!strcmp(text_of(process, "backend"), "device"));
+	MUST(!json_array_size(json_object_get(process, "damage")));
+	MUST(number_of(json_object_get(end, "sender"), "pid") == getpid());
+	MUST(!strcmp(text_of(json_object_get(end, "deferred"), "until"), "callbacks"));
+	expect_in(frames_of(json_array_get(dump("stacks"), 0)), "work_for_ever");
+}
+
+TEST_F(module, a_ring_reads_live_frozen_and_dead)
+{
+	expect_frozen_until_death("kill_delay=30s");
+	expect_in(must_run("profk-dump info"),
+		  g_strdup_printf(
+			  "died of signal 9 (Killed), sent by pid %d (commands_test), uid 0; held",
+			  getpid()));
+}
+
+TEST_F(module, a_stream_reads_live_frozen_and_dead)
+{
+	expect_frozen_until_death("kill_delay=30s:mode=stream:buffer_size=4k");
+}
+
+/* Its two kills can fall more than 100 ms apart on a busy machine. Then the second is immediate. */
+TEST_F(module, the_real_timeout_lets_callbacks_run)
+{
+	const char *said = "";
+
+	for (int attempt = 0; attempt < 5 && !strstr(said, "two"); attempt++) {
+		unlink("ready"), unlink("callbacks"), unlink("go");
+
+		const pid_t watchdog = start(
+			"env PROFK_OPTIONS=kill_delay=30s timeout -s KILL 1000 " LISTENER " slow");
+
+		wait_for_file("ready");
+		kill(watchdog, SIGALRM);
+		ASSERT_EQ(KILLED, reap(watchdog));
+		said = must_run(
+			"touch go callbacks; while grep -qs profk-on-kill /proc/$(<pid)/task/*/comm;"
+			"do sleep 0.1; done; rm pid; cat callbacks");
+	}
+	expect_in(said, "began one two");
+}
+
+TEST_F(module, the_wrapper_and_the_module_do_not_add_up)
+{
+	const pid_t pid = start_target("kill_delay=300ms", "slow");
+
+	must_run("PROFK_OPTIONS=kill_delay=1000s " LISTENER " send %d 9", pid);
+	ASSERT_EQ(KILLED, reap(pid));
+	EXPECT_EQ(300 * MS, number_of(json_object_get(end_row(), "deferred"), "delay_ns"));
+}
+
+TEST_F(module, a_real_oom_kill_reads_as_one)
+{
+	MUST(getenv("PROFK_IN_GUEST"));
+
+	const pid_t pid = start_target("kill_delay=30s", "with_callbacks");
+
+	write_file(g_strdup_printf("/proc/%d/oom_score_adj", pid), "1000");
+	must_run("mkdir /sys/fs/cgroup/tight && cd /sys/fs/cgroup/tight && echo 8M >memory.max && "
+		 "echo %d >cgroup.procs && echo $$ >cgroup.procs; busybox dd if=/dev/zero "
+		 "of=/dev/null bs=16M count=1; true",
+		 pid);
+	ASSERT_EQ(KILLED, reap(pid));
+	EXPECT_TRUE(json_is_true(json_object_get(end_row(), "oom")));
+	expect_in(must_run("profk-dump info"), "sent by the OOM killer");
+}
+
+TEST_F(module, with_no_file_it_is_listed_read_and_saved)
+{
+	const pid_t pid = start_target("output=/usr/nowhere", "without_callbacks");
+
+	expect_in(read_file("errors"), "profk-dump save 1 -o FILE");
+	expect_in(run("profk-dump drop 1").err, "is in use");
+	kill_and_reap(pid);
+
+	json_t *row = json_array_get(dump("list"), 0);
+
+	EXPECT_EQ(pid, number_of(row, "pid"));
+	EXPECT_STREQ("retained", text_of(row, "state"));
+	EXPECT_EQ(1, calls_of(dump("report /usr/nowhere"), "work_for_ever"));
+
+	expect_in(run("profk-dump save 1 -o /dev/full").err, "No space left");
+	must_run("profk-dump save 1 -o saved");
+	EXPECT_EQ(SIGKILL, number_of(json_object_get(json_array_get(dump("info saved"), 0), "end"),
+				     "signal"));
+	expect_in(run("profk-dump info profmod:1").err, "holds no recording 1");
+}
+
+TEST_F(module, a_stream_whose_disk_filled_up_is_still_whole)
+{
+	ASSERT_EQ(0, unshare(CLONE_NEWNS));
+	must_run("mkdir profk.data && mount -t tmpfs -o size=64m small profk.data");
+
+	const pid_t pid =
+		start_target("mode=stream:buffer_size=4k:preserve=none", "with_callbacks");
+
+	must_run("until (($(cat profk.data/*.profk | wc -c) > 100000)); do sleep 0.1; done");
+	kill(pid, SIGSTOP);
+	waitpid(pid, NULL, WUNTRACED);
+	must_run("mount -o remount,size=$(df --output=used profk.data | tail -n 1 | tr -d ' ')k "
+		 "profk.data");
+	kill_and_reap(pid);
+
+	json_t *process = only_process();
+
+	EXPECT_GT(number_of(process, "events"), 5000);
+	EXPECT_EQ(0, number_of(process, "overwritten"));
+	expect_in(must_run("profk-dump list"), "No space left on device");
+	must_run("profk-dump save --keep --pid %d -o saved && profk-dump drop profmod:1", pid);
+	EXPECT_EQ(number_of(process, "events"),
+		  number_of(json_array_get(dump("info saved"), 0), "events"));
+	expect_in(must_run("profk-dump info"), "if they have not been dropped");
+}
+
+TEST_F(module, watch_prints_the_kill_and_the_end)
+{
+	const pid_t watcher = start("profk-dump watch --format=json -n 1 >events 2>started");
+
+	must_run("until grep -qs watching started; do sleep 0.1; done");
+	kill_and_reap(start_target("kill_delay=30s", "with_callbacks"));
+	ASSERT_EQ(0, reap(watcher));
+
+	char **lines = g_strsplit(read_file("events"), "\n", 0);
+
+	ASSERT_EQ(3, g_strv_length(lines));
+	EXPECT_STREQ("kill", text_of(json_loads(lines[0], 0, NULL), "event"));
+	EXPECT_STREQ("written", text_of(json_loads(lines[1], 0, NULL), "state"));
+}
+
+TEST_F(module, recording_goes_on_while_a_cpu_comes_and_goes)
+{
+	MUST(getenv("PROFK_IN_GUEST"));
+	write_file("/sys/devices/system/cpu/cpu1/online", "0");
+
+	const pid_t pid = start_target("mode=stream", "without_callbacks");
+
+	must_run(
+		"cpu=/sys/devices/system/cpu/cpu1/online; echo 1 >$cpu; taskset -p 2 %d; sleep 0.2;"
+		"echo 0 >$cpu; sleep 0.2; echo 1 >$cpu",
+		pid);
+	kill_and_reap(pid);
+
+	json_t *process = only_process();
+
+	EXPECT_GT(number_of(process, "events"), 200);
+	EXPECT_EQ(0,
+		  number_of(process, "lost") + json_array_size(json_object_get(process, "damage")));
+}
+
+static void expect_file_instead(const char *prefix, const char *remedy)
+{
+	const struct outcome outcome =
+		run("rm -rf profk.data; PROFK_OPTIONS=backend=device %s ./listener-static too_many",
+		    prefix);
+
+	MUST(!outcome.status);
+	expect_in(outcome.err, remedy);
+	MUST(!strcmp(text_of(only_process(), "backend"), "file"));
+}
+
+TEST_F(module, a_device_that_cannot_serve_says_what_to_do)
+{
+	must_run("cp " LISTENER "-static . && chmod 777 .");
+	expect_file_instead("setpriv --reuid 1001 --regid 1001 --clear-groups", "join the group");
+	set_parameter("max_user_mib", 0);
+	expect_file_instead("", "max_user_mib");
+
+	UNTIL(unload());
+	expect_file_instead("", "modprobe profmod");
+	expect_in(run("profk-dump list").err, "modprobe profmod");
+	ASSERT_TRUE(load());
+}
+
+TEST_HARNESS_MAIN
