@@ -55,7 +55,9 @@ void profk_mute_sample(struct function *function, const struct profk_frame *fram
 	const uint64_t now = read_tsc();
 	const uint16_t samples = LOAD(function->samples) + 1;
 	const uint64_t brief = LOAD(brief_ticks);
-	const uint64_t longest = brief * (frame[-1].function == frame->function ? LONGEST_RECURSION_IN_BRIEFS : LONGEST_SAMPLE_IN_BRIEFS);
+	const uint64_t longest =
+		brief * (frame[-1].function == frame->function ? LONGEST_RECURSION_IN_BRIEFS :
+								 LONGEST_SAMPLE_IN_BRIEFS);
 	const uint32_t ticks = (samples > 1 ? LOAD(function->sampled_ticks) : 0) +
 			       MIN(now - frame->entry_tsc, longest);
 
@@ -94,7 +96,8 @@ void profk_mute_begin(void)
 {
 	const uint64_t hz = profk_process.header->tsc_hz;
 
-	STORE(brief_ticks, hz * (registered_rseq() ? BRIEF_NS : BRIEF_NS_WITHOUT_RSEQ) / NS_PER_SECOND);
+	STORE(brief_ticks,
+	      hz * (registered_rseq() ? BRIEF_NS : BRIEF_NS_WITHOUT_RSEQ) / NS_PER_SECOND);
 	STORE(longest_window_ticks,
 	      hz * (SAMPLES_TO_DECIDE << MUTE_SAMPLE_BITS) / MIN_CALLS_PER_SECOND);
 	for (const struct site *site = profk_sites(); site; site = site->earlier) {

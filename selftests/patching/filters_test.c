@@ -118,7 +118,8 @@ TEST_F(each, filters_in_a_profile)
 
 TEST_F(each, filters_under_signals)
 {
-	struct outcome outcome = run("PROFK_OPTIONS=mode=profile:skip=middle,tiny %s signals", CALLS);
+	struct outcome outcome =
+		run("PROFK_OPTIONS=mode=profile:skip=middle,tiny %s signals", CALLS);
 
 	EXPECT_EQ(atol(outcome.err), calls_of(dump("report"), "leaf"));
 	EXPECT_LE(2000, calls_of(dump("report"), "on_alarm"));

@@ -65,7 +65,7 @@ TEST(inlined_functions_are_skipped_one_by_one)
 TEST(the_hook_calls_of_an_inlined_function_are_patched_too)
 {
 	EXPECT_LT(0, atoi(must_run("profk-record --skip left %s inlined",
-			      compile("profk-cc gcc -O0 -finstrument-functions" CALLS))));
+				   compile("profk-cc gcc -O0 -finstrument-functions" CALLS))));
 }
 
 TEST(depth_in_recursion_that_was_inlined)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls for the filters to leave out. After its scenario, it prints how its code has changed. */
 #include <profk.h>
-#include <signal.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
