@@ -2,6 +2,7 @@
 /* Whatever a file holds, its patterns lie within it, in order, and each on one line. */
 #include <assert.h>
 #include <glib.h>
+#include <stdint.h>
 
 #include "options/patterns.h"
 
