@@ -41,6 +41,33 @@ TEST(deep_recursion_is_folded_in_text)
 	EXPECT_HAS(must_run("profk-dump stacks"), "  ... 9 more calls of the same\n  #10  main");
 }
 
+TEST(a_selection_by_time_gives_the_stack_at_its_end)
+{
+	static const char *const cases[][2] = {
+		{ "--until 25ns", "b a main" },
+		{ "--until 30ns", "a main" },
+		{ "--since 5ns --until 55ns", "c main" },
+		{ "--until 1s", "d c main" },
+		{ "--last 10ns", "d c main" },
+		{ "--min-duration 50ns", "c main" },
+		{ "--until 25ns --min-duration 10ns", "a main" },
+		{ "--until 25ns -f b", "b a main" },
+	};
+	struct craft *craft = craft_new();
+
+	craft->header.end_tsc = 100;
+	SEGMENT(craft_buffer(craft, 1), "main@0 a@10 b@20 /b@30 /a@40 c@50 d@60");
+	STACK(craft, "main@0 c@50 d@60", 3, 7);
+	craft_save(craft, "profk.data/a.profk");
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		EXPECT_STREQ(cases[i][1],
+			     frames_of(json_array_get(dump("stacks %s", cases[i][0]), 0)));
+	EXPECT_HAS(must_run("profk-dump stacks --until 25ns"), "#1   a  for 0.015 us");
+	EXPECT_EQ(0, json_array_size(dump("stacks --since 101ns")));
+	EXPECT_EQ(0, json_array_size(dump("stacks --until 25ns --last 10ns")));
+	EXPECT_EQ(0, json_array_size(dump("stacks --until 25ns --thread 7")));
+}
+
 static void expect_odd_rank(struct __test_metadata *_metadata, const char *launch)
 {
 	char *program = compile("profk-cc mpicc reader/programs/ranks.c");

@@ -159,7 +159,8 @@ static int run(const struct arguments *arguments)
 	(arguments->format == FORMAT_TEXT ? print_listing : print_table)(file, session, stacks,
 									 groups);
 	destination_close(file);
-	session->shows_coverage = true; /* stacks are whole, however often the ring wrapped */
+	/* The last stacks are whole, however often the ring wrapped. */
+	session->shows_coverage = !arguments->selection.until_ns;
 	session_close(session, stacks->len);
 	return 0;
 }
@@ -167,8 +168,7 @@ static int run(const struct arguments *arguments)
 const struct command stacks_command = {
 	.name = "stacks",
 	.summary = "show where each thread is, or was at the end",
-	.takes = TAKES_INPUTS | TAKES_THREADS | TAKES_OUTPUT | TAKES_FORMAT | TAKES_SYMBOLS |
-		 TAKES_LINES,
+	.takes = TAKES_SELECTION | TAKES_OUTPUT | TAKES_FORMAT | TAKES_SYMBOLS | TAKES_LINES,
 	.options = options,
 	.run = run,
 };

@@ -156,7 +156,9 @@ static void write_stack_group(struct page *page, const GPtrArray *group)
 static void write_endings(struct page *page)
 {
 	const struct export_job *job = page->job;
-	g_autoptr(GArray) stacks = last_stacks_read(job->recordings, job->symbols, job->selection);
+	const struct selection at_the_end = { .threads = job->selection->threads,
+					      .functions = job->selection->functions };
+	g_autoptr(GArray) stacks = last_stacks_read(job->recordings, job->symbols, &at_the_end);
 	g_autoptr(GPtrArray) groups = stack_groups_new(stacks);
 
 	fputs(",\n\"processes\":[", page->file);

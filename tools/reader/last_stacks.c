@@ -86,6 +86,69 @@ static void add_stacks(GArray *stacks, struct recording *recording, struct symbo
 	names_free(names);
 }
 
+/* The stacks of one process at a moment before its end, which only its events can tell. */
+struct earlier {
+	GArray *stacks;
+	uint64_t ns;
+};
+
+static void note_if_open(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
+{
+	const struct earlier *earlier = context;
+	const struct last_frame frame = { call->function, earlier->ns - call->start_ns };
+
+	if (call->start_ns > earlier->ns || end_ns <= earlier->ns)
+		return;
+	thread->data = thread->data ?: g_array_new(false, false, sizeof(frame));
+	g_array_append_val(thread->data, frame);
+}
+
+static void keep_open_calls(void *context, struct thread *thread)
+{
+	const struct earlier *earlier = context;
+	struct last_stack stack = { .recording = thread->recording,
+				    .tid = thread->tid,
+				    .frames = thread->data };
+
+	memcpy(stack.name, thread->name, sizeof(stack.name));
+	if (stack.frames)
+		g_array_append_val(earlier->stacks, stack);
+}
+
+/* The stacks are those at the end of the selected time. */
+static void add_selected_stacks(GArray *stacks, struct recording *recording,
+				struct symbols *symbols, const struct selection *selection)
+{
+	static const struct visitor visitor = { .enter = on_enter,
+						.exit = note_if_open,
+						.thread_end = keep_open_calls };
+	const uint64_t end_ns = timebase_ns(&recording->timebase, recording->end.tsc);
+	struct earlier earlier = { stacks, MIN(selection->until_ns ?: end_ns, end_ns) };
+
+	if (earlier.ns < selection->since_ns ||
+	    (selection->last_ns && end_ns - earlier.ns > selection->last_ns))
+		return;
+	if (earlier.ns == end_ns)
+		add_stacks(stacks, recording, symbols, selection);
+	else
+		replay_recording(recording, symbols,
+				 &(struct selection){ .threads = selection->threads }, &visitor,
+				 &earlier);
+}
+
+static void drop_brief_frames(struct last_stack *stack, uint64_t least_ns)
+{
+	guint brief = 0;
+
+	while (brief < stack->frames->len &&
+	       g_array_index(stack->frames, struct last_frame, brief).open_ns < least_ns)
+		brief++;
+	g_array_remove_range(stack->frames, 0, brief);
+	if (brief > stack->omitted_at)
+		stack->omitted = 0;
+	stack->omitted_at -= MIN(brief, stack->omitted_at);
+}
+
 static bool has_selected_function(const struct last_stack *stack, const struct selection *selection)
 {
 	for (guint i = 0; i < stack->frames->len; i++) {
@@ -108,9 +171,12 @@ GArray *last_stacks_read(GPtrArray *recordings, struct symbols *symbols,
 
 	g_array_set_clear_func(stacks, last_stack_clear);
 	for (guint i = 0; i < recordings->len; i++)
-		add_stacks(stacks, recordings->pdata[i], symbols, selection);
+		add_selected_stacks(stacks, recordings->pdata[i], symbols, selection);
 	for (guint i = stacks->len; i--;) {
-		if (!has_selected_function(&g_array_index(stacks, struct last_stack, i), selection))
+		struct last_stack *stack = &g_array_index(stacks, struct last_stack, i);
+
+		drop_brief_frames(stack, selection->min_duration_ns);
+		if (!has_selected_function(stack, selection))
 			g_array_remove_index(stacks, i);
 	}
 	return stacks;

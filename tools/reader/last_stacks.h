@@ -21,7 +21,10 @@ struct last_stack {
 	uint32_t omitted_at;
 };
 
-/* Returns a struct last_stack for each selected thread that lived to the end. */
+/*
+ * Returns a struct last_stack for each selected thread that lived to the end or, if the selected
+ * time ends before its process did, that was in a call then.
+ */
 GArray *last_stacks_read(GPtrArray *recordings, struct symbols *symbols,
 			 const struct selection *selection);
 
