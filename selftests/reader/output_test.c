@@ -91,6 +91,13 @@ TEST(a_failed_write_leaves_the_old_file)
 	EXPECT_HAS(run("profk-dump report -o absent/report").err, "cannot write absent/report");
 }
 
+TEST(standard_output_by_name_is_appended_to)
+{
+	craft_simple("f@0 /f@10");
+	must_run("echo kept >all && profk-dump report --format=csv -o /dev/stdout >>all");
+	EXPECT_TRUE(g_str_has_prefix(must_run("cat all"), "kept\nfunction,"));
+}
+
 TEST(progress_shows_only_on_a_terminal)
 {
 	/* The command waits to open the FIFO, which is read once progress has shown. */

@@ -13,7 +13,7 @@ struct chrome {
 static GString *quoted(const char *text)
 {
 	json_auto_t *value = json_of_text(text);
-	g_autofree char *json = json_dumps(value, JSON_ENCODE_ANY);
+	g_autofree char *json = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 
 	return g_string_new(json);
 }

@@ -67,10 +67,21 @@ static FILE *open_path(const char *path)
 	return fopen(path, "we");
 }
 
+/* Such as /dev/stdout. Replacing the file behind it would lose what ">>" was to keep. */
+static bool leads_to_standard_output(const char *path)
+{
+	struct stat named, output;
+
+	return !stat(path, &named) && !fstat(STDOUT_FILENO, &output) &&
+	       named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+}
+
 FILE *destination_open(const char *path)
 {
 	static char buffer[WRITE_SIZE];
-	FILE *file = !path || g_str_equal(path, "-") ? stdout : open_path(path);
+	FILE *file = !path || g_str_equal(path, "-") || leads_to_standard_output(path) ?
+			     stdout :
+			     open_path(path);
 
 	if (!file)
 		fail("cannot write %s: %s", path, g_strerror(errno));
