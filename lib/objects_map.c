@@ -32,7 +32,7 @@ static bool is_packaged(const char *path, const struct stat *status)
 	const char *slash = strrchr(path, '/');
 
 	/* profk's own code makes no events, wherever it is installed. */
-	if (slash && starts_with(slash, "/libprofk") && strstr(slash, ".so"))
+	if (slash && starts_with(slash, "/libprofk.so"))
 		return true;
 	if (starts_with(path, "/usr/"))
 		path += strlen("/usr");

@@ -21,6 +21,14 @@ TEST(auto_leaves_system_files_out_and_all_takes_them)
 	EXPECT_TRUE(same_bytes(libc, copy_of(libc)));
 }
 
+TEST(a_library_that_is_only_named_like_profks_is_copied)
+{
+	char *built = kernel("libprofk_plugin.so", "step", "");
+
+	must_run("profk-record -- %s load=$PWD/libprofk_plugin.so", host());
+	EXPECT_TRUE(same_bytes(built, copy_of(here("libprofk_plugin.so"))));
+}
+
 TEST(none_and_the_memory_backend_copy_nothing)
 {
 	kernel("a.so", "step", HOOKS " " LINK_PROFK);
