@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The recipes of Documentation/artifacts.md, with the real tools. */
+#include <linux/perf_event.h>
+
 #include "fixtures.h"
 
+#define PERF_RECORD_USER_ATTRIBUTES 64 /* perf's own PERF_RECORD_HEADER_ATTR */
 #define PERF_RECORD "perf record -q -e cpu-clock:u -N -o perf.data"
 
 TEST(extracted_files_have_their_own_names_and_bytes)
@@ -65,6 +68,66 @@ TEST(gdb_with_a_core_file)
 	char *frames = must_run(backtrace, host());
 
 	EXPECT_HAS(frames, "die_at_once () at");
+}
+
+/* Writes what perf would record, in its form for pipes, of one sample at this offset in a file. */
+static void write_one_sample(const char *mapped_path, uint64_t offset)
+{
+	const uint64_t base = 0x7f0000000000;
+	struct {
+		char magic[8];
+		uint64_t header_size;
+		struct perf_event_header attributes_head;
+		char attributes[PERF_ATTR_SIZE_VER7];
+		uint64_t id;
+		struct perf_event_header mapping_head;
+		uint32_t pid, tid;
+		uint64_t start, size, file_offset;
+		char path[1024];
+		struct perf_event_header sample_head;
+		uint64_t address;
+		uint32_t sample_pid, sample_tid;
+	} data = {
+		"PERFILE2",
+		16,
+		{ PERF_RECORD_USER_ATTRIBUTES, 0, 16 + sizeof(data.attributes) },
+		"",
+		1,
+		{ PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, 40 + sizeof(data.path) },
+		9,
+		9,
+		base,
+		1 << 20,
+		0,
+		"",
+		{ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 24 },
+		base + offset,
+		9,
+		9,
+	};
+	const struct perf_event_attr attributes = { .type = PERF_TYPE_SOFTWARE,
+						    .size = sizeof(data.attributes),
+						    .sample_period = 1,
+						    .sample_type =
+							    PERF_SAMPLE_IP | PERF_SAMPLE_TID };
+
+	memcpy(data.attributes, &attributes, sizeof(data.attributes));
+	g_strlcpy(data.path, mapped_path, sizeof(data.path));
+	g_file_set_contents("one.data", (char *)&data, sizeof(data), NULL);
+}
+
+/* This much of the recipe can be tried even where perf may not record. */
+TEST(perf_report_of_a_given_sample)
+{
+	kernel("a.so", "vanished", "");
+
+	const long offset = number_from("echo $((0x$(nm a.so | awk '/ vanished/ { print $1 }')))");
+
+	must_run("profk-record -- %s unlinked=a.so call=1 && profk-dump artifacts --extract out",
+		 host());
+	write_one_sample(here("a.so (deleted)"), offset + 1);
+	EXPECT_EQ(NULL, strstr(must_run("perf report --stdio -i - <one.data"), "vanished"));
+	EXPECT_HAS(must_run("perf report --stdio -i - --symfs out/root <one.data"), "vanished");
 }
 
 TEST(perf_report)
