@@ -17,6 +17,9 @@ $(BUILD)/obj/tools/%.o: tools/%.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(DUMP_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -c $< -o $@
 
+# A header that is gone must not stop a build that once included it.
+tools/%.h: ;
+
 # These two start once per compilation or run, so they load nothing but libc.
 $(BUILD)/bin/profk-cc: $(CC_OBJECTS) $(OPTIONS_OBJECTS)
 $(BUILD)/bin/profk-record: $(RECORD_OBJECTS) $(OPTIONS_OBJECTS)

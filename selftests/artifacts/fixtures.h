@@ -6,16 +6,12 @@
 #include <glib.h>
 #include <kselftest_harness.h>
 
-#include "selftests/support/dump.h"
+#include "selftests/support/columns.h"
 
 #define PROGRAMS "artifacts/programs/"
 #define HOOKS "-finstrument-functions"
 #define LINK_PROFK "-L$BUILD_ROOT/lib -Wl,-rpath,$BUILD_ROOT/lib -lprofk"
 #define KILLED 137
-
-#define EXPECT_HAS(text, part)                  \
-	EXPECT_NE(NULL, strstr((text), (part))) \
-	TH_LOG("no '%s' in: %s", (part), (text))
 
 static inline char *host(void)
 {

@@ -96,6 +96,54 @@ TEST(a_running_process_whose_ring_wraps)
 	EXPECT_GE(number_of(info, "events"), 2 * calls_of(report, "step") - 200);
 }
 
+TEST(a_running_process_is_packed_as_it_stood_in_each_mode)
+{
+	static const char *const modes[] = { "ring", "stream", "profile" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+		pid_t pid = start("profk-record --mode %s -- %s 100 block", modes[i],
+				  compile("profk-cc gcc reader/programs/busy.c"));
+
+		wait_for_file("ready");
+		must_run("rm ready && sleep 0.05 && profk-dump pack -o run.pack");
+
+		char *while_it_runs = must_run("profk-dump report --format=csv run.pack");
+
+		kill(pid, SIGKILL);
+		reap(pid);
+
+		json_t *report = dump("report run.pack");
+
+		EXPECT_STREQ(while_it_runs, must_run("profk-dump report --format=csv run.pack"));
+		EXPECT_EQ(100, calls_of(report, "inner"));
+		EXPECT_LE(50000000, number_of(row_where(report, "function", "stay"), "total_ns"));
+		EXPECT_HAS(must_run("profk-dump info run.pack"), "running when this snapshot");
+	}
+}
+
+TEST(its_recordings_go_by_the_name_of_the_pack)
+{
+	record_and_pack();
+	EXPECT_STREQ(g_strchomp(must_run("cd profk.data && printf run.pack/ && ls *.profk")),
+		     text_of(json_array_get(dump("info run.pack"), 0), "file"));
+}
+
+TEST(lines_outlast_the_files_that_dwz_and_split_dwarf_make)
+{
+	must_run(
+		"mkdir tree && cd tree && cp $SOURCE_ROOT/selftests/" PROGRAMS "kernel.c . && "
+		"profk-cc gcc -g -DPROGRAM kernel.c -o app && cp app twin && dwz -m shared.debug app twin && "
+		"profk-cc gcc -g -gsplit-dwarf -DPROGRAM -DSTEP=split kernel.c -o split && "
+		"profk-record -- sh -c './app; ./split'");
+
+	char *before = must_run("profk-dump report --lines tree/profk.data");
+
+	EXPECT_HAS(before, g_strconcat(" step at ", here("tree/kernel.c:9 "), NULL));
+	EXPECT_HAS(before, g_strconcat(" split at ", here("tree/kernel.c:10 "), NULL));
+	must_run("profk-dump pack tree/profk.data -o run.pack && rm -r tree");
+	EXPECT_STREQ(before, must_run("profk-dump report --lines run.pack"));
+}
+
 TEST(counters_go_along_and_a_copied_directory_counts_once)
 {
 	must_run(
@@ -145,6 +193,39 @@ TEST(damage_is_reported_and_the_intact_part_is_read)
 	EXPECT_HAS(stub.err, "the pack is damaged");
 	EXPECT_EQ(1, foreign.status);
 	EXPECT_HAS(foreign.err, "not a pack");
+}
+
+/* Writes a pack by hand, with one file of so many megabytes of one value. */
+static void forge_bomb(int megabytes, char value)
+{
+	const struct pack_piece head = { PACK_NAME, 7 }, data = { PACK_BYTES, 1 << 20 };
+	g_autofree char *bytes = memset(g_malloc(data.size), value, data.size);
+	FILE *file;
+
+	/* One zstd frame may follow another, so a megabyte is compressed only once. */
+	enter_scratch_directory();
+	file = popen("zstd -q >bomb.pack", "w");
+	fwrite(PACK_MAGIC, sizeof(PACK_MAGIC), 1, file);
+	fwrite(&head, sizeof(head), 1, file);
+	fputs("a.profk", file);
+	pclose(file);
+	file = popen("zstd -q >piece", "w");
+	fwrite(&data, sizeof(data), 1, file);
+	fwrite(bytes, data.size, 1, file);
+	pclose(file);
+	must_run("yes piece | head -%d | xargs cat >>bomb.pack; true", megabytes);
+}
+
+TEST(a_small_pack_cannot_fill_the_disk_or_the_hour)
+{
+	for (char value = 0; value < 2; value++) {
+		forge_bomb(value ? 1000 : 8000, value);
+
+		struct outcome outcome = run("ulimit -d 65536 -t 20; profk-dump info bomb.pack");
+
+		EXPECT_EQ(1, outcome.status);
+		EXPECT_HAS(outcome.err, "far more than its size suggests");
+	}
 }
 
 TEST(nothing_is_left_in_the_temporary_directory)

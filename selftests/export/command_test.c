@@ -3,9 +3,9 @@
 #include <kselftest_harness.h>
 
 #include "scenes.h"
+#include "selftests/support/columns.h"
 
 #define PPROF "/usr/lib/go-1.19/bin/go tool pprof "
-#define EXPECT_HAS(text, words) EXPECT_NE(NULL, strstr(text, words)) TH_LOG("%s", text)
 
 static const char *const commands[] = {
 	"export --format=perfetto", "export --format=chrome", "export --format=xray --map map",

@@ -27,7 +27,7 @@ static void try_unpack(const void *data, size_t size)
 	struct source *source = source_from_bytes("input", bytes);
 
 	g_mkdir_with_parents(TARGET, 0700);
-	assert(unpack(source, TARGET, &error) == !error);
+	assert(unpack(source, TARGET, 16 << 20, &error) == !error);
 	assert(!nftw("outer", remove_checked, 8, FTW_DEPTH | FTW_PHYS));
 	source_free(source);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A damaged recording yields all that is intact, and says what is not. */
+#include <fcntl.h>
 #include <kselftest_harness.h>
+#include <profk/paths.h>
 
 #include "selftests/support/columns.h"
 #include "selftests/support/craft.h"
@@ -99,6 +101,51 @@ TEST(a_depth_of_billions_costs_nothing)
 	SEGMENT(craft_buffer(craft, 1), "f@0 /f@10", .depth = 4000000000);
 	craft_save(craft, FILE_NAME);
 	EXPECT_STREQ("(unknown) f", columns(dump("report --tree"), "function"));
+}
+
+/* Each chunk claims 8 GB, and all of it is there, in holes. */
+TEST(huge_claims_in_a_sparse_file_cost_nothing)
+{
+	const uint32_t pages = 2 << 20;
+	const struct profk_notes notes = { { PROFK_CHUNK_MAGIC, PROFK_CHUNK_NOTES, pages },
+					   UINT32_MAX };
+	const struct profk_paths paths = { { PROFK_CHUNK_MAGIC, PROFK_CHUNK_PATHS, pages },
+					   1,
+					   UINT32_MAX };
+	const struct profk_thread thread = { { PROFK_CHUNK_MAGIC, PROFK_CHUNK_THREAD, pages },
+					     .state = UINT32_MAX,
+					     .status = PROFK_THREAD_LIVE,
+					     .serial = 9,
+					     .capacity = UINT32_MAX };
+	const struct profk_buffer buffer = { { PROFK_CHUNK_MAGIC, PROFK_CHUNK_BUFFER, UINT32_MAX },
+					     4,
+					     UINT32_MAX };
+	const off_t step = (off_t)pages * PROFK_PAGE_SIZE;
+
+	save_three_buffers(PROFK_MODE_STREAM);
+
+	const int fd = open(FILE_NAME, O_WRONLY);
+
+	ASSERT_LT(0, pwrite(fd, &notes, sizeof(notes), step));
+	ASSERT_LT(0, pwrite(fd, &paths, sizeof(paths), 2 * step));
+	ASSERT_LT(0, pwrite(fd, &thread, sizeof(thread), 3 * step));
+	ASSERT_LT(0, pwrite(fd, &buffer, sizeof(buffer), 4 * step));
+	ASSERT_EQ(0, ftruncate(fd, 128 * step));
+	must_run("ulimit -d 32768 -t 2; for view in info stacks log flamegraph; do "
+		 "profk-dump $view >/dev/null || exit; done");
+	EXPECT_DAMAGE(300, "cannot be read to the end");
+	unlink(FILE_NAME);
+}
+
+TEST(a_snapshot_may_lack_buffers_that_were_being_reused)
+{
+	struct craft *craft = save_three_buffers(PROFK_MODE_RING);
+
+	craft->header.flags |= PROFK_SNAPSHOT;
+	craft->header.stop_tsc = 600;
+	g_ptr_array_remove_index(craft->buffers, 0);
+	craft_save(craft, FILE_NAME);
+	EXPECT_EQ(0, json_array_size(json_object_get(json_array_get(dump("info"), 0), "damage")));
 }
 
 TEST(a_kill_while_saving_is_no_damage)

@@ -136,6 +136,11 @@ TEST(real_names_are_demangled_and_have_lines)
 	EXPECT_HAS(must_run("profk-dump log --lines"), "shapes.cc:4 {");
 	EXPECT_STREQ("3", columns(dump("report -f shapes::area"), "calls"));
 	EXPECT_STREQ("3", columns(dump("report -f _ZN6shapes4areaEii"), "calls"));
+	EXPECT_STREQ("1 1", columns(dump("report -f shapes::twice"), "calls"));
+	EXPECT_STREQ("1", columns(dump("report -f 'shapes::twice<int>'"), "calls"));
+	EXPECT_STREQ("1", columns(dump("report -f shapes::tagged"), "calls"));
+	EXPECT_EQ(4, json_array_size(dump("report -f 'shapes::*'")));
+	EXPECT_STREQ("main:2", columns(dump("report --callers shapes::twice"), "function calls"));
 }
 
 TEST_HARNESS_MAIN

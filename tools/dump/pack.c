@@ -9,8 +9,9 @@
 #include "tools/output/destination.h"
 #include "tools/output/message.h"
 #include "tools/output/progress.h"
-#include "tools/pack/live.h"
+#include "tools/pack/writer.h"
 #include "tools/reader/names.h"
+#include "tools/save/opened.h"
 
 struct packer {
 	struct pack_writer *writer;
@@ -19,7 +20,7 @@ struct packer {
 
 static void append_whole(struct packer *packer, struct source *source)
 {
-	if (!pack_writer_append_source(packer->writer, source, 0, source_size(source)))
+	if (!pack_writer_append_source(packer->writer, source))
 		fail("cannot read all of %s; no pack was written", source_name(source));
 }
 
@@ -52,6 +53,25 @@ static char *unused_name(const struct packer *packer, const char *name)
 	return unused;
 }
 
+static ssize_t append_bytes(void *writer, const char *data, size_t size)
+{
+	pack_writer_append(writer, data, size);
+	return (ssize_t)size;
+}
+
+/* A running process reuses its buffers, so a plain copy of its file would mix their contents. */
+static void append_snapshot(struct packer *packer, const struct recording *recording)
+{
+	const struct original original = original_of(recording);
+	FILE *file =
+		fopencookie(packer->writer, "w", (cookie_io_functions_t){ .write = append_bytes });
+	g_autoptr(GError) error = NULL;
+
+	if (!copy_recording(&original, file, &error))
+		fail("%s", error->message);
+	fclose(file);
+}
+
 static void add_recording(struct packer *packer, const struct recording *recording)
 {
 	g_autofree char *own = g_path_get_basename(source_name(recording->source));
@@ -63,16 +83,14 @@ static void add_recording(struct packer *packer, const struct recording *recordi
 
 	g_hash_table_add(packer->names, name);
 	pack_writer_begin_file(packer->writer, name, true);
-	if (recording->end.kind == END_RUNNING)
-		pack_live_recording(packer->writer, recording);
+	if (recording->end.kind == END_RUNNING && !(recording->header->flags & PROFK_SNAPSHOT))
+		append_snapshot(packer, recording);
 	else
 		append_whole(packer, recording->source);
 }
 
-static void add_preserved(struct packer *packer, GPtrArray *recordings)
+static void add_preserved(struct packer *packer, const GPtrArray *catalog)
 {
-	g_autoptr(GPtrArray) catalog = catalog_of(recordings);
-
 	for (guint i = 0; i < catalog->len; i++) {
 		const struct artifact *artifact = catalog->pdata[i];
 		g_autofree char *debug = file_beside(artifact->directory, artifact->object->debug);
@@ -83,17 +101,19 @@ static void add_preserved(struct packer *packer, GPtrArray *recordings)
 }
 
 /* Only the very file that was loaded may pass for its copy. */
-static void add_naming_files(void *context, const struct object *object, const char *main_file,
-			     const char *debug_file)
+static void add_naming_files(void *context, const struct object *object,
+			     const struct naming_files *files)
 {
 	struct stat status;
 
-	add_file(context, object->debug, g_strcmp0(debug_file, main_file) ? debug_file : NULL);
-	if (main_file && !stat(main_file, &status))
+	add_file(context, object->debug,
+		 g_strcmp0(files->debug, files->main) ? files->debug : NULL);
+	add_file(context, files->shared_copy, files->shared);
+	if (files->main && !stat(files->main, &status))
 		add_file(context,
 			 (uint64_t)status.st_size == object->note->file_size ? object->copy :
 									       object->debug,
-			 main_file);
+			 files->main);
 }
 
 static void add_counters(struct packer *packer, const char *directory)
@@ -136,15 +156,46 @@ static void name_everything(struct session *session)
 	}
 }
 
+struct workload {
+	struct pack_writer *writer;
+	uint64_t bytes;
+};
+
+static double fraction_packed(void *context)
+{
+	const struct workload *workload = context;
+
+	return (double)pack_writer_bytes_taken(workload->writer) / (double)workload->bytes;
+}
+
+/* The recordings and the preserved objects, which are nearly all of a pack. */
+static uint64_t expected_bytes(GPtrArray *recordings, const GPtrArray *catalog)
+{
+	uint64_t bytes = 1;
+
+	for (guint i = 0; i < recordings->len; i++)
+		bytes += source_size(((struct recording *)recordings->pdata[i])->source);
+	for (guint i = 0; i < catalog->len; i++) {
+		const struct artifact *artifact = catalog->pdata[i];
+
+		bytes += artifact->file ? artifact->object->note->file_size : 0;
+	}
+	return bytes;
+}
+
 static void write_pack(struct session *session, FILE *file)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) directories =
 		g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+	g_autoptr(GPtrArray) catalog = catalog_of(session->recordings);
 	struct packer packer = { pack_writer_new(file), names };
+	struct workload workload = { packer.writer, expected_bytes(session->recordings, catalog) };
+
+	progress_start("packing", fraction_packed, &workload);
 
 	/* Names come first, so that a pack that is cut short loses only its last events. */
-	add_preserved(&packer, session->recordings);
+	add_preserved(&packer, catalog);
 	symbols_each_file(session->symbols, add_naming_files, &packer);
 	for (guint i = 0; i < session->recordings->len; i++) {
 		const struct recording *recording = session->recordings->pdata[i];
@@ -155,6 +206,7 @@ static void write_pack(struct session *session, FILE *file)
 			add_counters(&packer, directory);
 		add_recording(&packer, recording);
 	}
+	progress_stop();
 	pack_writer_finish(packer.writer);
 }
 
@@ -170,7 +222,6 @@ static int run(const struct arguments *arguments)
 	FILE *file = session_open_output(session);
 
 	name_everything(session);
-	progress_stop();
 	write_pack(session, file);
 	destination_close(file);
 	session->shows_coverage = true;

@@ -9,6 +9,7 @@
 #include "tools/reader/held.h"
 #include "tools/reader/inputs.h"
 #include "tools/reader/runs.h"
+#include "tools/save/opened.h"
 #include "tools/save/target.h"
 #include "values.h"
 
@@ -38,18 +39,6 @@ static void save(const struct original *original, const char *output)
 	if (!fflush(file) && fsync(fileno(file)) && errno != EINVAL)
 		fail("cannot write %s: %s", output, g_strerror(errno));
 	destination_close(file);
-}
-
-static size_t read_source(void *source, void *data, size_t size, uint64_t offset)
-{
-	return source_read(source, data, size, offset);
-}
-
-static GArray *whole_source(void *source)
-{
-	const struct region whole = { 0, source_size(source) };
-
-	return g_array_append_vals(g_array_new(false, false, sizeof(whole)), &whole, 1);
 }
 
 /* Of a process that has made several recordings, the latest. */
@@ -85,12 +74,9 @@ static void save_input(const char *path, uint64_t pid, const char *output)
 		fail("%s. Name the directory that the run writes to, or the process with --pid",
 		     error->message);
 
-	const struct recording *recording = choose(input.recordings, path, pid);
+	const struct original original = original_of(choose(input.recordings, path, pid));
 
-	save(&(struct original){ source_name(recording->source), recording->end.kind == END_RUNNING,
-				 recording->source, read_source, whole_source,
-				 recording->cause.flags & PROFK_KERNEL_FROZEN },
-	     output);
+	save(&original, output);
 	input_clear(&input);
 }
 

@@ -10,6 +10,7 @@
 #include "tools/output/message.h"
 #include "tools/output/process.h"
 #include "tools/output/progress.h"
+#include "tools/pack/unpack.h"
 #include "tools/reader/findings.h"
 #include "tools/reader/inputs.h"
 #include "tools/reader/merge.h"
@@ -26,6 +27,7 @@ static void open_input(struct session *session, const char *path)
 	g_autoptr(GError) error = NULL;
 	struct input input;
 
+	progress_start("unpacking", unpack_fraction, NULL);
 	if (!input_open(&input, path, &error)) {
 		if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
 			fail("%s. Name the directory that the run wrote to. If it wrote none, nothing was instrumented. " HOW_TO_RECORD,
@@ -92,7 +94,7 @@ struct session *session_open(const struct arguments *arguments)
 		session_require_events(session, "a selection by time or duration");
 	session->symbols = symbols_new((const char *const *)arguments->symbol_directories);
 	session->bytes_read_before = merge_bytes_read();
-	progress_start(fraction_read, session);
+	progress_start("reading events", fraction_read, session);
 	return session;
 }
 

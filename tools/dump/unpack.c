@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "tools/output/message.h"
+#include "tools/output/progress.h"
 #include "tools/pack/unpack.h"
 
 static char *target;
@@ -43,8 +44,10 @@ static int run(const struct arguments *arguments)
 	if (!is_pack(pack))
 		fail("%s is not a pack; 'profk-dump pack' makes one", source_name(pack));
 	make_target();
-	if (!unpack(pack, target, &error))
+	progress_start("unpacking", unpack_fraction, NULL);
+	if (!unpack(pack, target, UINT64_MAX, &error))
 		fail("%s: %s", source_name(pack), error->message);
+	progress_stop();
 	source_free(pack);
 	return 0;
 }

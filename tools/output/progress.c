@@ -11,6 +11,7 @@
 static struct {
 	GThread *thread;
 	GAsyncQueue *stop;
+	const char *activity;
 	double (*fraction)(void *context);
 	void *context;
 } progress;
@@ -19,21 +20,26 @@ static void *show_progress(void *unused)
 {
 	bool shown = false;
 
-	for (; !g_async_queue_timeout_pop(progress.stop, INTERVAL_US); shown = true) {
-		int percent = (int)(100 * progress.fraction(progress.context));
+	while (!g_async_queue_timeout_pop(progress.stop, INTERVAL_US)) {
+		const double fraction = progress.fraction(progress.context);
 
-		fprintf(stderr, "\rprofk-dump: reading events, %d%%", MIN(percent, 99));
+		if (fraction < 0)
+			continue;
+		fprintf(stderr, "\rprofk-dump: %s, %d%%", progress.activity,
+			(int)MIN(100 * fraction, 99));
+		shown = true;
 	}
 	if (shown)
 		fputs("\r\033[K", stderr);
 	return unused;
 }
 
-void progress_start(double (*fraction)(void *context), void *context)
+void progress_start(const char *activity, double (*fraction)(void *context), void *context)
 {
 	progress_stop();
 	if (!isatty(STDERR_FILENO))
 		return;
+	progress.activity = activity;
 	progress.fraction = fraction;
 	progress.context = context;
 	progress.stop = progress.stop ?: g_async_queue_new();

@@ -3,8 +3,9 @@
 #ifndef PROFK_OUTPUT_PROGRESS_H
 #define PROFK_OUTPUT_PROGRESS_H
 
-/* `fraction` is called from another thread, and returns 0 to 1. */
-void progress_start(double (*fraction)(void *context), void *context);
+/* `fraction` is called from another thread. It returns 0 to 1, or less if the work has not begun.
+ */
+void progress_start(const char *activity, double (*fraction)(void *context), void *context);
 /* Erases the line. Does nothing if there is none. */
 void progress_stop(void);
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -15,6 +16,12 @@
 /* A small pack can hold any amount of data: leave this much of the disk to others. */
 #define DISK_RESERVE (16 << 20)
 #define HOLE_SIZE 65536
+/* What these take from the allowance. */
+#define HOLE_COST (HOLE_SIZE / 8)
+#define PIECE_COST 256
+#define ENTRY_COST 16384
+
+static atomic_int percent_done = -1;
 
 struct unpacker {
 	ZSTD_DCtx *zstd;
@@ -24,6 +31,7 @@ struct unpacker {
 	bool frame_ended;
 	const char *target;
 	GError **error;
+	uint64_t allowance;
 	unsigned int files;
 	int file;
 	off_t file_size;
@@ -43,6 +51,18 @@ static bool cannot_write(struct unpacker *unpacker)
 	return false;
 }
 
+static bool spend(struct unpacker *unpacker, uint64_t cost)
+{
+	if (cost <= unpacker->allowance) {
+		unpacker->allowance -= cost;
+		return true;
+	}
+	g_set_error(
+		unpacker->error, UNPACK_ERROR, UNPACK_TOO_LARGE,
+		"the pack holds far more than its size suggests; if you trust it, run 'profk-dump unpack' on it and read the directory");
+	return false;
+}
+
 static void refill(struct unpacker *unpacker)
 {
 	if (unpacker->input.pos < unpacker->input.size)
@@ -53,6 +73,7 @@ static void refill(struct unpacker *unpacker)
 
 	unpacker->input = (ZSTD_inBuffer){ unpacker->compressed, size, 0 };
 	unpacker->offset += size;
+	percent_done = (int)(100 * unpacker->offset / MAX(source_size(unpacker->source), 1));
 }
 
 /* Returns NULL, or what is wrong. With a size of 0, it reads on to the end of the frame. */
@@ -99,6 +120,10 @@ static bool begin_file(struct unpacker *unpacker, const char *payload, size_t si
 		return damaged(unpacker, "a file's name is not a plain relative path");
 	if (++unpacker->files > PACK_MAX_FILES)
 		return damaged(unpacker, "it has over a million files");
+	for (const char *part = name; part; part = strchr(part + 1, '/')) {
+		if (!spend(unpacker, ENTRY_COST))
+			return false;
+	}
 	close_file(unpacker);
 
 	int parent = open_parent_below(unpacker->target, name, &leaf);
@@ -136,6 +161,8 @@ static bool append(struct unpacker *unpacker, const uint8_t *data, size_t size)
 
 		bool zeros = !data[done] && !memcmp(data + done, data + done + 1, step - 1);
 
+		if (!spend(unpacker, zeros ? MIN(step, HOLE_COST) : step))
+			return false;
 		if (!zeros &&
 		    !write_at(unpacker->file, data + done, step, unpacker->file_size + (off_t)done))
 			return cannot_write(unpacker);
@@ -162,7 +189,7 @@ static bool apply_piece(struct unpacker *unpacker, struct pack_piece piece)
 
 	g_autofree void *payload = g_malloc(piece.size);
 
-	if (!take(unpacker, payload, piece.size))
+	if (!spend(unpacker, PIECE_COST) || !take(unpacker, payload, piece.size))
 		return false;
 	switch (piece.type) {
 	case PACK_NAME:
@@ -206,18 +233,25 @@ bool is_pack(struct source *source)
 	return magic == ZSTD_MAGICNUMBER;
 }
 
-bool unpack(struct source *pack, const char *target, GError **error)
+bool unpack(struct source *pack, const char *target, uint64_t allowance, GError **error)
 {
 	struct unpacker unpacker = {
 		.zstd = ZSTD_createDCtx(),
 		.source = pack,
 		.target = target,
 		.error = error,
+		.allowance = allowance,
 		.file = -1,
 	};
 	bool whole = apply_pieces(&unpacker);
 
 	close_file(&unpacker);
 	ZSTD_freeDCtx(unpacker.zstd);
+	percent_done = -1;
 	return whole;
+}
+
+double unpack_fraction(void *unused G_GNUC_UNUSED)
+{
+	return percent_done / 100.0;
 }

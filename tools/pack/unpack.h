@@ -11,6 +11,7 @@ enum unpack_error {
 	UNPACK_NOT_A_PACK,
 	UNPACK_DAMAGED, /* what came before the damage has been unpacked */
 	UNPACK_CANNOT_WRITE,
+	UNPACK_TOO_LARGE,
 };
 
 /* Judges by its first bytes only. */
@@ -18,8 +19,10 @@ bool is_pack(struct source *source);
 
 /*
  * Creates only regular files and directories below `target`. It follows no link there, and
- * overwrites nothing.
+ * overwrites nothing. It gives up after about `allowance` bytes; runs of zeros count for less.
  */
-bool unpack(struct source *pack, const char *target, GError **error);
+bool unpack(struct source *pack, const char *target, uint64_t allowance, GError **error);
+/* How far the unpacking under way has got, or -1 if there is none. For any thread. */
+double unpack_fraction(void *unused);
 
 #endif

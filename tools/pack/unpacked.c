@@ -5,6 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* zstd can expand 30,000 times, and merely looking at a file must not fill the disk. */
+#define ALLOWANCE(pack_size) ((256 << 20) + 1000 * (pack_size))
+
 static char *root;
 static GPtrArray *directories;
 static GPid sweeper;
@@ -53,7 +56,7 @@ const char *unpack_temporarily(struct source *pack, GError **error)
 
 		g_ptr_array_add(directories, directory);
 		g_mkdir_with_parents(directory, 0700);
-		if (unpack(pack, directory, &fault))
+		if (unpack(pack, directory, ALLOWANCE(source_size(pack)), &fault))
 			return directory;
 		if (fault->code != UNPACK_CANNOT_WRITE) {
 			g_propagate_error(error, g_error_copy(fault));

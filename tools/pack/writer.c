@@ -2,6 +2,7 @@
 #include "writer.h"
 
 #include <glib.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <zstd.h>
 
@@ -14,6 +15,7 @@ struct pack_writer {
 	FILE *out;
 	ZSTD_CCtx *zstd;
 	bool events;
+	atomic_uint_least64_t bytes_taken;
 	size_t pending_size;
 	uint8_t block[1 << 17];
 	uint8_t pending[PACK_MAX_DATA];
@@ -89,26 +91,28 @@ void pack_writer_append(struct pack_writer *writer, const void *data, size_t siz
 		step = MIN(size - done, PACK_MAX_DATA - writer->pending_size);
 		memcpy(writer->pending + writer->pending_size, (const char *)data + done, step);
 		writer->pending_size += step;
+		writer->bytes_taken += step;
 		if (writer->pending_size == PACK_MAX_DATA)
 			flush_pending(writer);
 	}
 }
 
-bool pack_writer_append_source(struct pack_writer *writer, struct source *source, uint64_t offset,
-			       uint64_t size)
+bool pack_writer_append_source(struct pack_writer *writer, struct source *source)
 {
-	bool whole = true;
+	const uint64_t size = source_size(source);
 
 	for (uint64_t done = 0, step; done < size; done += step) {
 		step = MIN(size - done, sizeof(writer->block));
-
-		size_t got = source_read(source, writer->block, step, offset + done);
-
-		whole &= got == step;
-		memset(writer->block + got, 0, step - got);
+		if (source_read(source, writer->block, step, done) < step)
+			return false;
 		pack_writer_append(writer, writer->block, step);
 	}
-	return whole;
+	return true;
+}
+
+uint64_t pack_writer_bytes_taken(const struct pack_writer *writer)
+{
+	return writer->bytes_taken;
 }
 
 void pack_writer_finish(struct pack_writer *writer)

@@ -34,7 +34,7 @@ void read_notes_chunk(struct snapshot *snapshot, const struct chunk *chunk)
 	if (!read_part(snapshot, chunk, 0, &head, sizeof(head)))
 		return;
 
-	size_t used = MIN(head.used, chunk->size);
+	size_t used = MIN(MIN(head.used, chunk->size), PROFK_NOTES_MAX_SIZE);
 	g_autofree char *bytes = g_malloc(used);
 	size_t at = sizeof(head);
 

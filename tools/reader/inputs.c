@@ -42,9 +42,11 @@ static bool add_held(struct input *input, uint32_t id, GError **error)
 	return holding && add_holding(input, holding, error);
 }
 
-static void add_directory_entry(struct input *input, const char *directory, const char *name)
+static void add_directory_entry(struct input *input, const char *directory, const char *shown,
+				const char *name)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
+	g_autofree char *shown_path = g_build_filename(shown, name, NULL);
 	GError *error = NULL;
 
 	/* Opening a FIFO would wait for ever. */
@@ -54,13 +56,16 @@ static void add_directory_entry(struct input *input, const char *directory, cons
 
 	struct source *source = source_from_path(path, &error);
 
-	if (source)
-		input_add(input, source, directory);
-	else
+	if (!source) {
 		add_unreadable(input, error);
+		return;
+	}
+	source_rename(source, shown_path);
+	input_add(input, source, directory);
 }
 
-static bool add_directory(struct input *input, const char *path, GError **error)
+/* `shown` stands for the path in the names of its recordings. */
+static bool add_directory(struct input *input, const char *path, const char *shown, GError **error)
 {
 	g_autoptr(GDir) directory = g_dir_open(path, 0, error);
 	g_autofree char *marker = g_build_filename(path, PROFK_DIRECTORY_MARKER, NULL);
@@ -69,7 +74,7 @@ static bool add_directory(struct input *input, const char *path, GError **error)
 	if (!directory)
 		return false;
 	while ((name = g_dir_read_name(directory)))
-		add_directory_entry(input, path, name);
+		add_directory_entry(input, path, shown, name);
 	if (input->recordings->len || input->unreadable->len ||
 	    g_file_test(marker, G_FILE_TEST_EXISTS))
 		return true;
@@ -81,10 +86,11 @@ static bool add_directory(struct input *input, const char *path, GError **error)
 static bool add_pack(struct input *input, struct source *pack, GError **error)
 {
 	g_autoptr(GError) fault = NULL;
+	g_autofree char *name = g_strdup(source_name(pack));
 	const char *directory = unpack_temporarily(pack, &fault);
 
 	if (fault)
-		g_prefix_error(&fault, "%s: ", source_name(pack));
+		g_prefix_error(&fault, "%s: ", name);
 	source_free(pack);
 	if (!directory) {
 		g_propagate_error(error, g_steal_pointer(&fault));
@@ -92,7 +98,7 @@ static bool add_pack(struct input *input, struct source *pack, GError **error)
 	}
 	if (fault)
 		add_unreadable(input, g_steal_pointer(&fault));
-	add_directory(input, directory, NULL);
+	add_directory(input, directory, name, NULL);
 	return true;
 }
 
@@ -125,8 +131,9 @@ static bool add_path(struct input *input, const char *path, GError **error)
 		add_holding(input, homeless->pdata[i], NULL);
 	if (!exists && input->recordings->len)
 		return true;
-	return (g_file_test(path, G_FILE_TEST_IS_DIR) ? add_directory : add_file)(input, path,
-										  error);
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		return add_directory(input, path, path, error);
+	return add_file(input, path, error);
 }
 
 bool input_open(struct input *input, const char *path, GError **error)

@@ -8,6 +8,8 @@
 #include "order.h"
 #include "scene.h"
 
+#define PATHS_PER_READ 256
+
 struct stored_path {
 	uint32_t id;
 	struct profk_path raw;
@@ -37,14 +39,22 @@ static void read_chunk(const struct snapshot *snapshot, const struct chunk *chun
 		return;
 
 	size_t count = MIN(head.count, (chunk->size - sizeof(head)) / sizeof(struct profk_path));
-	g_autofree struct profk_path *raw = g_new(struct profk_path, count);
+	struct profk_path block[PATHS_PER_READ];
 
-	count = source_read(snapshot->source, raw, count * sizeof(*raw),
-			    chunk->offset + sizeof(head)) /
-		sizeof(*raw);
 	for (size_t i = 0; i < count; i++) {
-		const struct stored_path stored = { .id = head.first_id + i, .raw = raw[i] };
+		const size_t size = MIN(count - i, PATHS_PER_READ) * sizeof(*block);
+		const uint64_t offset = chunk->offset + sizeof(head) + i * sizeof(*block);
 
+		if (i % PATHS_PER_READ == 0 &&
+		    source_read(snapshot->source, block, size, offset) < size)
+			return;
+
+		const struct stored_path stored = { .id = head.first_id + i,
+						    .raw = block[i % PATHS_PER_READ] };
+
+		/* It was never written, whatever the count says. */
+		if (!stored.raw.parent && !stored.raw.flags)
+			return;
 		g_array_append_val(paths, stored);
 	}
 }

@@ -20,11 +20,14 @@ static bool text_matches(const char *text, const char *pattern)
 
 bool function_matches(const struct function *function, const char *pattern)
 {
-	g_autofree char *with_parameters = g_strconcat(pattern, "(*", NULL);
+	g_autofree char *any_instance = g_strconcat(pattern, "<*>", NULL);
+	g_autofree char *any_tag = g_strconcat(pattern, "[abi:*", NULL);
 
 	return text_matches(function->name, pattern) ||
-	       text_matches(function->name, with_parameters) ||
-	       (function->linkage_name && g_str_equal(function->linkage_name, pattern));
+	       text_matches(function->short_name, pattern) ||
+	       text_matches(function->short_name, any_instance) ||
+	       text_matches(function->short_name, any_tag) ||
+	       g_str_equal(function->linkage_name, pattern);
 }
 
 bool selection_has_process(const struct selection *selection, const struct recording *recording)

@@ -25,7 +25,7 @@ bool selection_needs_times(const struct selection *selection);
 /* Whether it takes only some calls of a thread. */
 bool selection_cuts_calls(const struct selection *selection);
 
-/* By its name, that name without parameters, or its linkage name. */
+/* By its name, that name without parameters and template arguments, or its linkage name. */
 bool function_matches(const struct function *function, const char *pattern);
 
 #endif

@@ -15,7 +15,8 @@ static void check_pool_size(struct snapshot *snapshot, uint64_t count)
 	uint64_t expected = MIN(header->last_sequence, header->buffer_max);
 
 	if (header->mode == PROFK_MODE_RING && header->backend == PROFK_BACKEND_FILE &&
-	    !header->storage_errno && !snapshot->running && count < expected)
+	    !header->storage_errno && !snapshot->running && !(header->flags & PROFK_SNAPSHOT) &&
+	    count < expected)
 		note_damage(snapshot,
 			    "%" PRIu64 " of its %" PRIu64
 			    " buffers are missing, as if it were truncated",

@@ -12,14 +12,13 @@
 #define COPY_SIZE (256 << 10)
 
 struct source {
-	char *name; /* the path, if the file has to be reopened */
+	char *name;
+	char *path; /* if the file has to be reopened */
 	int fd;
 	GBytes *bytes;
-	struct source *whole;
 	const struct source_methods *methods;
 	void *context;
-	uint64_t offset;
-	uint64_t size;
+	uint64_t size; /* of the bytes */
 };
 
 static int kept_descriptors;
@@ -102,7 +101,11 @@ struct source *source_from_path(const char *path, GError **error)
 	    !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return source_from_descriptor(path, fd, error);
 	close(fd);
-	return source_new(path, -1);
+
+	struct source *source = source_new(path, -1);
+
+	source->path = g_strdup(path);
+	return source;
 }
 
 struct source *source_from_bytes(const char *name, GBytes *bytes)
@@ -111,18 +114,6 @@ struct source *source_from_bytes(const char *name, GBytes *bytes)
 
 	source->bytes = g_bytes_ref(bytes);
 	source->size = g_bytes_get_size(bytes);
-	return source;
-}
-
-struct source *source_from_part(const char *name, struct source *whole, uint64_t offset,
-				uint64_t size)
-{
-	struct source *source = source_new(name, -1);
-	uint64_t whole_size = source_size(whole);
-
-	source->whole = whole;
-	source->offset = MIN(offset, whole_size);
-	source->size = MIN(size, whole_size - source->offset);
 	return source;
 }
 
@@ -146,6 +137,7 @@ void source_free(struct source *source)
 	}
 	g_bytes_unref(source->bytes);
 	g_free(source->name);
+	g_free(source->path);
 	g_free(source);
 }
 
@@ -154,14 +146,20 @@ const char *source_name(const struct source *source)
 	return source->name;
 }
 
+void source_rename(struct source *source, const char *name)
+{
+	g_free(source->name);
+	source->name = g_strdup(name);
+}
+
 static bool is_file(const struct source *source)
 {
-	return !source->bytes && !source->whole && !source->methods;
+	return !source->bytes && !source->methods;
 }
 
 static int borrow_descriptor(const struct source *source)
 {
-	return source->fd >= 0 ? source->fd : open(source->name, O_RDONLY | O_CLOEXEC);
+	return source->fd >= 0 ? source->fd : open(source->path, O_RDONLY | O_CLOEXEC);
 }
 
 static void return_descriptor(const struct source *source, int fd)
@@ -178,7 +176,7 @@ uint64_t source_size(struct source *source)
 		return source->methods->size(source->context);
 	if (!is_file(source))
 		return source->size;
-	if (source->fd >= 0 ? fstat(source->fd, &status) : stat(source->name, &status))
+	if (source->fd >= 0 ? fstat(source->fd, &status) : stat(source->path, &status))
 		return 0;
 	return status.st_size;
 }
@@ -204,10 +202,21 @@ size_t source_read(struct source *source, void *data, size_t size, uint64_t offs
 	if (offset >= source->size)
 		return 0;
 	size = MIN(size, source->size - offset);
-	if (source->whole)
-		return source_read(source->whole, data, size, source->offset + offset);
 	memcpy(data, (const char *)g_bytes_get_data(source->bytes, NULL) + offset, size);
 	return size;
+}
+
+uint64_t source_skip_hole(struct source *source, uint64_t offset)
+{
+	if (!is_file(source))
+		return offset;
+
+	const int fd = borrow_descriptor(source);
+	const off_t data = lseek(fd, (off_t)offset, SEEK_DATA);
+	const bool only_holes = data < 0 && errno == ENXIO;
+
+	return_descriptor(source, fd);
+	return only_holes ? UINT64_MAX : data < 0 ? offset : (uint64_t)data;
 }
 
 bool source_is_live(struct source *source)

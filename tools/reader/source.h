@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The bytes of one recording: a file, a part of one, or memory. Safe to read from many threads. */
+/* The bytes of one recording: a file, or memory. Safe to read from many threads. */
 #ifndef PROFK_READER_SOURCE_H
 #define PROFK_READER_SOURCE_H
 
@@ -22,18 +22,18 @@ struct source *source_from_path(const char *path, GError **error);
 /* Takes over the descriptor. `name` stands for the source in messages. */
 struct source *source_from_descriptor(const char *name, int fd, GError **error);
 struct source *source_from_bytes(const char *name, GBytes *bytes);
-/* `whole` must outlive the part. */
-struct source *source_from_part(const char *name, struct source *whole, uint64_t offset,
-				uint64_t size);
 struct source *source_from_methods(const char *name, const struct source_methods *methods,
 				   void *context);
 void source_free(struct source *source);
 
 const char *source_name(const struct source *source);
+void source_rename(struct source *source, const char *name);
 /* A running process's file grows. */
 uint64_t source_size(struct source *source);
 /* Returns how many bytes it read, which is less than `size` only at the end or on an error. */
 size_t source_read(struct source *source, void *data, size_t size, uint64_t offset);
+/* The first offset from this one on that may hold more than zeros; UINT64_MAX if there is none. */
+uint64_t source_skip_hole(struct source *source, uint64_t offset);
 /* Whether a writer holds its lock on the file. */
 bool source_is_locked(struct source *source);
 /* Whether profmod.ko holds it, and says that its process still records. */

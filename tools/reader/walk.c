@@ -42,14 +42,23 @@ static bool has_magic(struct source *source, uint64_t offset)
 	return magic == PROFK_CHUNK_MAGIC;
 }
 
+/* A sparse file can be of any size, at no cost to whoever made it. */
+static uint64_t next_page(struct source *source, uint64_t offset, uint64_t end)
+{
+	const uint64_t data = source_skip_hole(source, offset + PROFK_PAGE_SIZE);
+
+	return MIN(data - data % PROFK_PAGE_SIZE, end);
+}
+
 /* A damaged length must not swallow the chunks that follow. */
 static uint64_t true_size(struct source *source, uint64_t offset, uint64_t size, uint64_t end)
 {
 	if (offset + size == end || has_magic(source, offset + size))
 		return size;
-	for (uint64_t at = PROFK_PAGE_SIZE; at < size && offset + at < end; at += PROFK_PAGE_SIZE) {
-		if (has_magic(source, offset + at))
-			return at;
+	end = MIN(end, offset + size);
+	for (uint64_t at = offset; (at = next_page(source, at, end)) < end;) {
+		if (has_magic(source, at))
+			return at - offset;
 	}
 	return size;
 }
@@ -102,7 +111,7 @@ GArray *find_chunks(struct snapshot *snapshot)
 		if (!walk.junk_from && !is_unfinished(&head) &&
 		    !is_zero_page(snapshot->source, walk.offset))
 			walk.junk_from = walk.offset;
-		walk.offset = MIN(walk.offset + PROFK_PAGE_SIZE, end);
+		walk.offset = next_page(snapshot->source, walk.offset, end);
 	}
 	end_junk(&walk);
 	return walk.chunks;

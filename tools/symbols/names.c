@@ -75,3 +75,10 @@ char *name_for_display(const char *name, bool split)
 	free(demangled);
 	return shown;
 }
+
+char *name_without_types(const char *name)
+{
+	g_autofree char *plain = g_strndup(name, strip_all(name, true, true));
+
+	return cplus_demangle(plain, DMGL_ANSI | DMGL_AUTO);
+}

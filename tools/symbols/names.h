@@ -21,5 +21,7 @@ size_t name_stem_length(const char *name);
 
 /* Demangled and without suffixes, but for that of a `split` part. To be freed. */
 char *name_for_display(const char *name, bool split);
+/* Such as "shop::add<int>", to be freed; NULL if the name is not mangled. */
+char *name_without_types(const char *name);
 
 #endif

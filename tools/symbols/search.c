@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "search.h"
 
+#include <elfutils/libdwelf.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,7 +115,7 @@ static int with_path(int fd, char **path)
 static int find_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
 		    char **path, Elf **elf)
 {
-	const struct whereabouts *where = *data;
+	const struct whereabouts *where = ((struct module *)*data)->where;
 	int fd = open_candidate(where, NULL, path);
 
 	if (fd >= 0 || !*where->object->build_id)
@@ -130,7 +131,7 @@ static int find_elf(Dwfl_Module *handle, void **data, const char *name, Dwarf_Ad
 static int follow_debuglink(Dwfl_Module *handle, void **data, const char *link, GElf_Word checksum,
 			    char **path)
 {
-	const struct whereabouts *where = *data;
+	const struct whereabouts *where = ((struct module *)*data)->where;
 	g_autoptr(GPtrArray) neighbours = candidates(where, !*where->object->build_id);
 	int fd = -1;
 
@@ -145,18 +146,79 @@ static int follow_debuglink(Dwfl_Module *handle, void **data, const char *link, 
 	return fd;
 }
 
+/* A relative link starts at the file that has it, which for a copy is where the original lay. */
+static GPtrArray *shared_candidates(const struct module *module, const char *file, const char *link,
+				    const char *build_id)
+{
+	g_autoptr(GList) directories = g_hash_table_get_keys(module->where->directories);
+	g_autoptr(GList) holders = g_hash_table_get_keys(module->where->paths);
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	const GPtrArray *found = files_with_build_id(module->where->search, build_id);
+
+	for (const GList *each = directories; each; each = each->next)
+		g_ptr_array_add(paths, g_build_filename(each->data, module->shared_copy, NULL));
+	holders = g_list_prepend(holders, (char *)(file ?: "."));
+	for (const GList *each = holders; each; each = each->next) {
+		g_autofree char *directory = g_path_get_dirname(each->data);
+
+		g_ptr_array_add(paths, g_path_is_absolute(link) ?
+					       g_strdup(link) :
+					       g_build_filename(directory, link, NULL));
+	}
+	for (guint i = 0; found && i < found->len; i++)
+		g_ptr_array_add(paths, g_strdup(found->pdata[i]));
+	return paths;
+}
+
+static int open_shared_part(struct module *module, const char *file, char **path)
+{
+	Dwarf_Addr bias;
+	const char *link;
+	const void *bytes;
+	const ssize_t size = dwelf_dwarf_gnu_debugaltlink(
+		dwfl_module_getdwarf(module->handle, &bias), &link, &bytes);
+
+	if (size <= 0)
+		return -1;
+
+	g_autofree char *build_id = build_id_text(bytes, MIN(size, PROFK_BUILD_ID_MAX));
+
+	module->shared_copy =
+		g_build_filename(PROFK_ARTIFACTS, build_id, PROFK_ARTIFACT_DEBUG, NULL);
+
+	g_autoptr(GPtrArray) paths = shared_candidates(module, file, link, build_id);
+
+	for (guint i = 0; i < paths->len; i++) {
+		g_autofree char *found = elf_file_build_id(paths->pdata[i]);
+
+		if (!g_strcmp0(found, build_id)) {
+			*path = strdup(paths->pdata[i]);
+			return open_regular_file(*path);
+		}
+	}
+	return -1;
+}
+
 static int find_debuginfo(Dwfl_Module *handle, void **data, const char *name, Dwarf_Addr base,
 			  const char *file, const char *link, GElf_Word checksum, char **path)
 {
-	const struct whereabouts *where = *data;
+	const struct whereabouts *where = ((struct module *)*data)->where;
 	Dwarf_Addr dwarf_bias;
 	int fd = -1;
 
 	/* Once libdw has the debug file, it calls again for the part that dwz moved out of it. */
 	dwfl_module_info(handle, NULL, NULL, NULL, &dwarf_bias, NULL, NULL, NULL);
-	if (dwarf_bias != (Dwarf_Addr)-1)
-		return dwfl_standard_find_debuginfo(handle, data, name, base, file, link, checksum,
-						    path);
+	if (dwarf_bias != (Dwarf_Addr)-1) {
+		struct module *module = *data;
+
+		fd = open_shared_part(module, file, path);
+		if (fd < 0)
+			fd = with_path(dwfl_standard_find_debuginfo(handle, data, name, base, file,
+								    link, checksum, path),
+				       path);
+		module->shared_path = fd < 0 ? NULL : g_strdup(*path);
+		return fd;
+	}
 	if (*where->object->build_id)
 		fd = open_candidate(where, ".debug_info", path);
 	if (fd < 0 && (link || *where->object->build_id))
@@ -166,7 +228,7 @@ static int find_debuginfo(Dwfl_Module *handle, void **data, const char *name, Dw
 	return with_path(fd, path);
 }
 
-struct module *module_open(struct whereabouts *where)
+struct module *module_open(const struct whereabouts *where)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = find_elf,
@@ -182,7 +244,8 @@ struct module *module_open(struct whereabouts *where)
 	if (!module->handle)
 		g_error("libdw: %s", dwfl_errmsg(-1));
 	dwfl_module_info(module->handle, &data, NULL, NULL, NULL, NULL, NULL, NULL);
-	*data = where;
+	*data = module;
+	module->where = where;
 	if (note->build_id_size)
 		dwfl_module_report_build_id(module->handle, note->build_id, note->build_id_size, 0);
 	dwfl_report_end(module->session, NULL, NULL);
@@ -192,20 +255,23 @@ struct module *module_open(struct whereabouts *where)
 	return NULL;
 }
 
-void module_files(const struct module *module, char **main_file, char **debug_file)
+struct naming_files module_files(const struct module *module)
 {
-	const char *main_name, *debug_name;
+	struct naming_files files;
 	Dwarf_Addr bias;
 
-	/* libdw looks for the debug file only when it needs it. */
+	/* libdw looks for the debug files only when it needs them. */
 	dwfl_module_getdwarf(module->handle, &bias);
-	dwfl_module_info(module->handle, NULL, NULL, NULL, NULL, NULL, &main_name, &debug_name);
-	*main_file = g_strdup(main_name);
-	*debug_file = g_strdup(debug_name);
+	dwfl_module_info(module->handle, NULL, NULL, NULL, NULL, NULL, &files.main, &files.debug);
+	files.shared = module->shared_copy ? module->shared_path : NULL;
+	files.shared_copy = module->shared_copy;
+	return files;
 }
 
 void module_close(struct module *module)
 {
 	dwfl_end(module->session);
+	g_free(module->shared_path);
+	g_free(module->shared_copy);
 	g_free(module);
 }

@@ -7,6 +7,7 @@
 #include <glib.h>
 
 #include "object.h"
+#include "symbols.h"
 
 /* The ELF files under the --symbols directories. They are scanned once, and only if needed. */
 struct search;
@@ -23,16 +24,19 @@ struct whereabouts {
 };
 
 struct module {
+	const struct whereabouts *where;
+	char *shared_path; /* these two as in struct naming_files */
+	char *shared_copy;
 	Dwfl *session;
 	Dwfl_Module *handle;
 	GElf_Addr bias; /* libdw's addresses less the file's */
 };
 
 /* Returns NULL if no file of this build is found. `where` must outlive the module. */
-struct module *module_open(struct whereabouts *where);
+struct module *module_open(const struct whereabouts *where);
 void module_close(struct module *module);
 
-/* Sets the paths of its two files, to be freed. Either may be NULL. */
-void module_files(const struct module *module, char **main_file, char **debug_file);
+/* The paths last as long as the module. */
+struct naming_files module_files(const struct module *module);
 
 #endif

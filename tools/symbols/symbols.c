@@ -130,6 +130,7 @@ static struct function *add_function(struct symbols *symbols, struct build *buil
 {
 	struct entry *entry = g_new(struct entry, 1);
 	const char *kept = g_string_chunk_insert(symbols->texts, name);
+	g_autofree char *short_name = symbol ? name_without_types(symbol->name) : NULL;
 
 	if (build)
 		build->used = true;
@@ -138,6 +139,7 @@ static struct function *add_function(struct symbols *symbols, struct build *buil
 	entry->function = (struct function){
 		.index = symbols->entries->len,
 		.name = kept,
+		.short_name = short_name ? g_string_chunk_insert(symbols->texts, short_name) : kept,
 		.linkage_name = symbol ? symbol->name : kept,
 		.object = build ? build->object->name : "",
 		.object_path = build ? build->object->path : "",
@@ -278,12 +280,13 @@ void symbols_each_file(struct symbols *symbols, file_visitor *visit, void *conte
 
 	for (const GList *each = builds; each; each = each->next) {
 		struct build *build = each->data;
-		g_autofree char *main_file = NULL, *debug_file = NULL;
 
 		if (!build->used || !build->table || !module_of(symbols, build))
 			continue;
-		module_files(build->module, &main_file, &debug_file);
-		visit(context, build->object, main_file, debug_file);
+
+		const struct naming_files files = module_files(build->module);
+
+		visit(context, build->object, &files);
 	}
 }
 

@@ -11,6 +11,7 @@
 struct function {
 	uint32_t index; /* dense, from 0 */
 	const char *name; /* demangled, or "object+0x1234"; raw bytes, to be escaped on output */
+	const char *short_name; /* in C++, without return type and parameters */
 	const char *linkage_name; /* as in the symbol table */
 	const char *object; /* base name */
 	const char *object_path;
@@ -35,10 +36,18 @@ void symbols_mark_muted(struct symbols *symbols, const struct function *function
 /* For each object that lacked names so far, a sentence with cause and remedy. Ends with NULL. */
 const char *const *symbols_problems(struct symbols *symbols);
 
-/* Visits the files that gave names so far. The second is NULL unless it is a file of its own. */
+/* The paths of one build's files. Any may be NULL. */
+struct naming_files {
+	const char *main;
+	const char *debug;
+	const char *shared; /* the debug information that dwz moved out of several builds */
+	const char *shared_copy; /* where that belongs, from a recording's directory */
+};
+
+/* Visits the files that gave names so far. */
 struct object;
-typedef void file_visitor(void *context, const struct object *object, const char *main_file,
-			  const char *debug_file);
+typedef void file_visitor(void *context, const struct object *object,
+			  const struct naming_files *files);
 void symbols_each_file(struct symbols *symbols, file_visitor *visit, void *context);
 
 /* `directory` holds the recording, and so its preserved objects. It may be NULL. */

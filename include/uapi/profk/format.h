@@ -145,6 +145,8 @@ struct profk_header {
 
 /* ---- Notes: facts that must outlive the ring ---- */
 
+#define PROFK_NOTES_MAX_SIZE (1 << 20) /* of one chunk */
+
 /* Notes follow this structure, each aligned to 8 bytes. A recording may have many such chunks. */
 struct profk_notes {
 	struct profk_chunk chunk;

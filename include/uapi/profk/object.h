@@ -5,7 +5,7 @@
  * Beside the recordings, with KEY and HASH in lower-case hex:
  *   artifacts/KEY/object        KEY is the build-id or, for want of one, the content hash
  *   artifacts/KEY/object-HASH   other bytes under the same build-id: stripped, say
- *   artifacts/KEY/debug         a split debug file, in a pack
+ *   artifacts/KEY/debug         a split debug file, or one that dwz made, in a pack
  * A file under one of these names is whole. .artifact-index/ is a cache that only writers use.
  */
 #ifndef PROFK_UAPI_OBJECT_H
