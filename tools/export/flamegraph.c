@@ -16,8 +16,9 @@
 
 #define EMBED(name, path)                                                               \
 	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"tools/export/" path "\"\n" \
-		".byte 0\n.popsection");                                                \
-	extern const char name[]
+		".byte 0\n.popsection")
+
+extern const char page_markup[], page_style[], page_script[];
 
 EMBED(page_markup, "flamegraph.html");
 EMBED(page_style, "flamegraph.css");

@@ -3,7 +3,7 @@
 #ifndef PROFK_PACK_UNPACK_H
 #define PROFK_PACK_UNPACK_H
 
-#include "tools/reader/source.h"
+#include "tools/source/source.h"
 
 #define UNPACK_ERROR g_quark_from_static_string("unpack")
 

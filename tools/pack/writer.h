@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "tools/reader/source.h"
+#include "tools/source/source.h"
 
 struct pack_writer;
 

@@ -3,8 +3,8 @@
 #ifndef PROFK_READER_HELD_H
 #define PROFK_READER_HELD_H
 
-#include "source.h"
 #include "tools/module/client.h"
+#include "tools/source/source.h"
 
 /* What names a held recording, where a path may stand. */
 #define HELD_PREFIX "profmod:"

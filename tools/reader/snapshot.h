@@ -5,7 +5,7 @@
 
 #include <profk/kernel.h>
 
-#include "source.h"
+#include "tools/source/source.h"
 
 struct note {
 	uint32_t type;
