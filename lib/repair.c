@@ -2,12 +2,15 @@
 #include "repair.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 #include "layout.h"
 #include "syscall.h"
 
 /* A frame farther above than this is taken to be open, or on another stack. */
 #define SEARCH_BYTES (1 << 20)
+/* How far above a nested function the locals of the call around it may lie. */
+#define MAX_CHAIN_BYTES (8UL << 20)
 /* How many frames' return addresses one hook looks at. */
 #define CHECKED_FRAMES 8
 #define SIZE_CACHE_ENTRIES 256
@@ -31,6 +34,18 @@ static uint32_t frames_from(const struct profk_frame *frames, uint32_t count, ui
 	return count;
 }
 
+/*
+ * In a nested function, gcc pushes the static chain around the call to __fentry__. Its frame then
+ * lies one word too low, and has a pointer into an outer call's locals for its return address.
+ */
+static bool has_static_chain(const struct profk_frame *frames, uint32_t index)
+{
+	const uintptr_t slot = LOAD(frames[index].stack_pointer);
+
+	return frames[index].caller - (uint32_t)slot <
+	       MIN(frames[0].stack_pointer - slot, MAX_CHAIN_BYTES);
+}
+
 static uint32_t open_at_fentry(const struct profk_frame *frames, uint32_t count,
 			       const struct call *call)
 {
@@ -43,8 +58,11 @@ static uint32_t open_at_fentry(const struct profk_frame *frames, uint32_t count,
 
 		if (slot - here > NEARBY_STACK_BYTES)
 			break;
-		if (is_fentry(&frames[i]) &&
-		    (slot == here || *(uint32_t *)slot != frames[i].caller))
+		if (!is_fentry(&frames[i]))
+			continue;
+		if (has_static_chain(frames, i) ?
+			    slot == here && frames[i].function == call->function :
+			    slot == here || *(uint32_t *)slot != frames[i].caller)
 			open = i;
 	}
 	return open;
@@ -210,8 +228,10 @@ uint32_t profk_depth_before_entry(const struct position *at, const struct call *
 
 static bool is_same_call(const struct profk_frame *frame, const struct call *call)
 {
+	/* One word lower, if it has a static chain. */
 	if (!call->hook_site)
-		return is_fentry(frame) && frame->stack_pointer == (uintptr_t)call->stack_pointer;
+		return is_fentry(frame) &&
+		       (uintptr_t)call->stack_pointer - frame->stack_pointer <= sizeof(uintptr_t);
 	return frame->function == call->function && frame->caller == (uint32_t)call->caller;
 }
 

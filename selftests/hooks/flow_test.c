@@ -80,6 +80,21 @@ TEST_F(each, alloca_and_stack_arguments)
 		    "main>moving_stack_pointer>many_arguments>leaf 100");
 }
 
+TEST(nested_functions)
+{
+	const char *flags[] = { "-O0", "-O2", "-O2 -finstrument-functions" };
+
+	for (int i = 0; i < 3; i++) {
+		must_run(
+			"rm -rf profk.data; %s nested_functions",
+			compile("profk-cc gcc %s -D_GNU_SOURCE -pthread -I.. hooks/programs/flow.c",
+				flags[i]));
+		expect_tree("main 1", "main>nested_functions 1", "main>nested_functions>after 100",
+			    "main>nested_functions>with_frame.0 100",
+			    "main>nested_functions>with_frame.0>leaf 200");
+	}
+}
+
 TEST_F(each, pthread_exit_and_cancellation)
 {
 	must_run("%s thread_exits", FLOW);

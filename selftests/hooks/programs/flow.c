@@ -204,6 +204,27 @@ TRACED static void longjmp_from_inlined(void)
 	BARRIER();
 }
 
+#ifndef __clang__
+TRACED static void nested_functions(void)
+{
+	volatile long count = 0;
+
+	TRACED long with_frame(long step)
+	{
+		volatile long locals[4] = { step, step, step, step };
+
+		leaf();
+		leaf();
+		return count += locals[3];
+	}
+	for (int i = 0; i < ROUNDS; i++) {
+		with_frame(1);
+		after();
+	}
+	CHECK(count == ROUNDS);
+}
+#endif
+
 TRACED static void leave_thread(void)
 {
 	pthread_exit(NULL);
@@ -249,5 +270,8 @@ int main(int argc, char **argv)
 	SCENARIO(moving_stack_pointer)
 	SCENARIO(longjmp_from_inlined)
 	SCENARIO(thread_exits)
+#ifndef __clang__
+	SCENARIO(nested_functions)
+#endif
 	return 2;
 }
