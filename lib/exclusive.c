@@ -69,6 +69,10 @@ void profk_mutex_unlock(uint32_t *word)
 		raw_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
 }
 
+/* ThreadSanitizer sees the library's calls of libc, but not its lock, and would report races. */
+__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_begin(void);
+__attribute__((weak, visibility("default"))) void __tsan_ignore_thread_end(void);
+
 static void call_unnoticed(void (*work)(void *argument), void *argument)
 {
 	const bool has_xsave = CPU_FEATURE_PRESENT(OSXSAVE);
@@ -81,7 +85,11 @@ static void call_unnoticed(void (*work)(void *argument), void *argument)
 	else
 		__asm__ volatile("fxsave64 %0" : "=m"(vector_registers));
 
+	if (__tsan_ignore_thread_begin)
+		__tsan_ignore_thread_begin();
 	profk_call_on_stack(argument, work, private_stack + sizeof(private_stack));
+	if (__tsan_ignore_thread_end)
+		__tsan_ignore_thread_end();
 
 	if (has_xsave)
 		__asm__ volatile("xrstor64 %0"

@@ -12,14 +12,17 @@ TEST(every_register_survives)
 		"PROFK_OPTIONS=mode=profile",
 		SMALL_STREAM ":no_such_option=1",
 		SMALL_STREAM " GLIBC_TUNABLES=glibc.pthread.rseq=0",
+		SMALL_STREAM ":skip=descend:depth=2000",
 	};
 	const char *program = compile("profk-cc gcc -O2 -I.. hooks/programs/registers.c");
 
-	for (int i = 0; i < 4; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		must_run("rm -rf profk.data; %s %s", settings[i], program);
 		EXPECT_EQ(10000, calls_of(dump("report"), "probe"));
 	}
 	must_run("PROFK_OPTIONS=threshold=1s %s", program);
+	must_run("PROFK_OPTIONS=mute=auto %s", program);
+	must_run("PROFK_OPTIONS=skip=probe %s", program);
 	must_run("PROFK_OPTIONS=output=/proc/nowhere %s", program);
 }
 
@@ -46,11 +49,27 @@ TEST_F(each, allocator_resolvers_constructors_and_destructors)
 	EXPECT_EQ(calls_of(report, "malloc"), calls_of(report, "in_allocator"));
 }
 
+TEST(sanitizers_find_nothing_in_the_library)
+{
+	const char *builds[] = { "gcc -fsanitize=thread", "clang -fsanitize=thread",
+				 "gcc -fsanitize=address", "clang -fsanitize=memory" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(builds); i++) {
+		EXPECT_STREQ(
+			"",
+			must_run(
+				"rm -rf profk.data; " SMALL_STREAM ":skip=no*ne %s 2>&1",
+				compile("profk-cc %s -O1 -D_GNU_SOURCE -pthread -I.. hooks/programs/sanitized.c",
+					builds[i])));
+		EXPECT_EQ(3 * 200, calls_of(dump("report"), "recurse"));
+	}
+}
+
 /* Vector registers are saved only under the lock, so nothing outside it may touch them. */
 TEST(the_slow_path_uses_no_vector_register_and_no_libc)
 {
 	const char *objects =
-		"$BUILD_ROOT/obj/shared/lib/{calls,repair,stack,append,buffers,totals}.o";
+		"$BUILD_ROOT/obj/shared/lib/{calls,repair,stack,append,buffers,totals,gate,mute,spans}.o";
 
 	EXPECT_NE(NULL, strstr(must_run("objdump -d %s", objects), "<profk_append>:"));
 	EXPECT_STREQ("", run("objdump -d %s | grep -E '%%([xyz]?mm|st)'", objects).out);
