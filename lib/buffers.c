@@ -38,18 +38,19 @@ void profk_buffers_reset(void)
 	pool = (struct pool){ 0 };
 }
 
+/* What the lanes had, while they are held still. */
+static struct profk_buffer *held[MAX_CPUS];
+
 void profk_buffers_disown(void)
 {
 	for (uint32_t cpu = 0; cpu < pool.cpu_lanes; cpu++) {
-		if (profk_process.lanes[cpu])
-			STORE(profk_process.lanes[cpu]->owner, 0);
+		if (held[cpu])
+			STORE(held[cpu]->owner, 0);
 	}
 }
 
 void profk_buffers_hold_still(void (*work)(void *argument), void *argument)
 {
-	static struct profk_buffer *held[MAX_CPUS];
-
 	/* A hook that finds its lane empty comes for the lock, and then finds it filled again. */
 	for (uint32_t cpu = 0; cpu < pool.cpu_lanes; cpu++) {
 		held[cpu] = profk_process.lanes[cpu];

@@ -14,7 +14,7 @@ static inline bool buffer_has_room(const struct profk_buffer *buffer, uint32_t u
 /* Under the lock, once the header is filled in. */
 void profk_buffers_reset(void);
 
-/* Under the lock, while no slow path commits. No fast path continues a buffer after this. */
+/* Within profk_buffers_hold_still(). No fast path continues a buffer after this. */
 void profk_buffers_disown(void);
 
 /* Under the lock. No thread logs an event while `work` runs, and none loses one. */

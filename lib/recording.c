@@ -209,15 +209,20 @@ void profk_recording_autostart(void)
 		switch_hooks(false);
 }
 
-void profk_recording_halt(void)
+static void halt_while_still(void *unused __attribute__((unused)))
 {
 	switch_hooks(false);
-	if (!profk_process.header)
-		return;
-	/* A slow path gives a buffer its owner, so those must end before the fast ones can. */
 	restart_all_sections();
 	profk_buffers_disown();
-	restart_all_sections();
+}
+
+void profk_recording_halt(void)
+{
+	/* Otherwise a fast path could log an event after the slow path has dropped one. */
+	if (profk_process.header)
+		profk_buffers_hold_still(halt_while_still, NULL);
+	else
+		switch_hooks(false);
 }
 
 void profk_recording_pause(void)
