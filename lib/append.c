@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "append.h"
 
+#include <time.h>
+
 #include "buffers.h"
 #include "clock.h"
 #include "commit.h"
@@ -9,6 +11,7 @@
 
 /* A debugger that steps, or a storm of signals, aborts every section. The lock always works. */
 #define RSEQ_ATTEMPTS 8
+#define YIELDS 64
 
 #define SYNC_WORDS (sizeof(struct profk_sync) / sizeof(uint64_t))
 
@@ -213,6 +216,7 @@ static bool can_retry(struct position *at)
 
 bool profk_append(struct position *at, const struct change *change)
 {
+	static const struct timespec moment = { .tv_nsec = 50000 };
 	struct attempt attempt = { .at = at, .change = change, .rseq = registered_rseq() };
 
 	if (change->item == LOG_EVENT && change->depth_step)
@@ -229,8 +233,10 @@ bool profk_append(struct position *at, const struct change *change)
 			return true;
 		if (!can_retry(at))
 			return false;
-		/* Every buffer is being saved by some other thread. */
-		if (tries >= RSEQ_ATTEMPTS)
+		/* Other threads are saving every buffer. A real-time one does not yield to them. */
+		if (tries >= RSEQ_ATTEMPTS + YIELDS)
+			raw_syscall(SYS_nanosleep, &moment);
+		else if (tries >= RSEQ_ATTEMPTS)
 			raw_syscall(SYS_sched_yield);
 	}
 }
