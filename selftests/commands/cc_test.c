@@ -75,6 +75,12 @@ TEST_F(compiler, builds_cxx_from_standard_input)
 	expect_traced();
 }
 
+TEST_F(compiler, writes_intel_syntax)
+{
+	build("$CC -masm=intel steps.c -o app");
+	expect_traced();
+}
+
 TEST_F(compiler, links_statically)
 {
 	build("$CC -static steps.c -o app; ! readelf -d app | grep NEEDED");

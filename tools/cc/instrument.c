@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The flags that make a compiler call the hooks. */
+#include <string.h>
+
 #include "additions.h"
 
 enum instrumentation {
@@ -40,6 +42,13 @@ static void add_fastest(const struct invocation *invocation, struct additions *a
 	if (invocation->compiler.family == COMPILER_CLANG) {
 		if (invocation->compiles)
 			words_add(&additions->after, "-finstrument-functions-after-inlining");
+		return;
+	}
+	/* gcc writes its call of __fentry__ in AT&T syntax, whichever it was asked for. */
+	if (!strcmp(invocation_last_flag(invocation, LIST("-masm=intel", "-masm=att")) ?: "",
+		    "-masm=intel")) {
+		if (invocation->compiles)
+			words_add(&additions->after, "-finstrument-functions");
 		return;
 	}
 	/*
