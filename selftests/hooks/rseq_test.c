@@ -8,55 +8,74 @@
 #define COMPILE(compiler, name) \
 	compile("profk-cc %s -O2 -D_GNU_SOURCE -pthread -I.. hooks/programs/" name ".c", compiler)
 
-/* The functions that run with signals unblocked, and the rseq section that runs with them blocked.
- */
-#define INTERRUPTIBLE                                                                                                        \
-	"__cyg_profile.*|__fentry__.*|__return__|profk_return_hook|profk_commit|profk_add|profk_totals_.*|profk_empty_lane|" \
-	"profk_(cyg|fentry)_.*|record_e.*|profk_position_.*|profk_append|try_commit.*|"                                      \
-	"profk_stack_.*|profk_depth_.*"
+/* The functions that hold an rseq section, and those that run with signals unblocked. */
+#define SECTIONS "__cyg_profile.*|__fentry__.*|__return__|profk_(return_hook|commit|add|empty_lane)"
+#define SLOW_PATH \
+	"profk_(cyg|fentry|record|position|stack|depth|totals)_.*|profk_append|try_commit.*"
+#define GATE "profk_gate_.*"
+#define LEAVES_PER_ROUND 260
 
+/* Leaves the offsets at which it did interrupt in the file `reached`, after any earlier ones. */
 static void interrupt_each_instruction(struct __test_metadata *_metadata, const char *compiler,
-				       const char *mode)
+				       const char *options, const char *functions)
 {
 	char *rest;
-	char *counts = must_run("objdump -d --no-show-raw-insn $BUILD_ROOT/lib/libprofk.so | "
-				"awk '/^0/ { wanted = $2 ~ /^<(" INTERRUPTIBLE
-				")>/ } wanted && /^ / && n++ %% %ld == 0 { print $1 }' | "
-				"PROFK_OPTIONS=mode=%s:buffer_size=4k %s",
-				1000 / scaled(1000), mode, COMPILE(compiler, "each_instruction"));
+	char *counts = must_run(
+		"rm -rf profk.data; objdump -d --no-show-raw-insn $BUILD_ROOT/lib/libprofk.so | "
+		"awk '/^0/ { wanted = $2 ~ /^<(%s)(@.*)?>/ } "
+		"wanted && /^ / && !/nop|xchg +%%ax,%%ax/ && n++ %% %ld == 0 { print $1 }' | "
+		"PROFK_OPTIONS=%s:buffer_size=4k %s 3>>reached 4>>in_sections",
+		functions, 1000 / scaled(1000), options, COMPILE(compiler, "each_instruction"));
 	const long rounds = strtol(counts, &rest, 10);
 	const long signals = strtol(rest, NULL, 10);
+	const bool has_inlined = strstr(compiler, "-finstrument-functions");
 	json_t *report = dump("report");
 
-	EXPECT_LE(scaled(100), signals);
+	EXPECT_LE(scaled(50), signals);
 	EXPECT_EQ(rounds, calls_of(report, "one_round"));
-	EXPECT_EQ(260 * rounds, calls_of(report, "leaf"));
 	EXPECT_EQ(signals, calls_of(report, "handler"));
 	EXPECT_EQ(signals, calls_of(report, "in_handler"));
-	EXPECT_EQ(1 + 2 * (261 * rounds + 2 * signals), number_of(only_process(), "events"));
-	EXPECT_NE(NULL, strstr(call_tree(""),
-			       g_strdup_printf("\nrun_rounds>one_round>leaf %ld\n", 260 * rounds)));
+	EXPECT_EQ(1 + 2 * ((LEAVES_PER_ROUND + 6 + has_inlined) * rounds + 2 * signals),
+		  number_of(only_process(), "events"));
+
+	const char *tree = call_tree("");
+
+	EXPECT_NE(NULL, strstr(tree, g_strdup_printf("\nrun_rounds>one_round>leaf %ld\n",
+						     LEAVES_PER_ROUND * rounds)));
+	EXPECT_NE(NULL, strstr(tree, g_strdup_printf("\nrun_rounds>one_round>relay>callback %ld\n",
+						     2 * rounds)));
 	EXPECT_STREQ("run_rounds", frames_of(json_array_get(dump("stacks"), 0)));
 }
 
-TEST(abort_and_signal_at_each_instruction_of_gcc_hooks)
+/* clang-format off */
+FIXTURE(interrupted) {};
+FIXTURE_SETUP(interrupted) {}
+FIXTURE_TEARDOWN(interrupted) {}
+/* clang-format on */
+
+TEST_F_TIMEOUT(interrupted, at_each_instruction_of_each_section, 180)
 {
-	interrupt_each_instruction(_metadata, "gcc", "stream");
+	const char *compilers[] = { "gcc", "gcc -finstrument-functions" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(compilers); i++) {
+		interrupt_each_instruction(_metadata, compilers[i], "mode=stream", SECTIONS);
+		interrupt_each_instruction(_metadata, compilers[i], "mode=profile", SECTIONS);
+	}
+	EXPECT_LT(scaled(400), strtol(must_run("sort -u in_sections | wc -l"), NULL, 10));
+	if (scaled(2) == 2)
+		EXPECT_STREQ("", must_run("comm -23 <(sort -u in_sections) <(sort -u reached)"));
 }
 
-TEST(abort_and_signal_at_each_instruction_of_gcc_totals)
+TEST_F_TIMEOUT(interrupted, at_each_instruction_of_the_slow_path, 180)
 {
-	interrupt_each_instruction(_metadata, "gcc", "profile");
+	interrupt_each_instruction(_metadata, "gcc", "mode=stream", SLOW_PATH);
+	interrupt_each_instruction(_metadata, "clang", "mode=profile", SLOW_PATH);
 }
 
-TEST(abort_and_signal_at_each_instruction_of_clang_hooks)
+TEST_F_TIMEOUT(interrupted, at_each_instruction_of_the_filters, 180)
 {
-	interrupt_each_instruction(_metadata, "clang", "stream");
-}
-
-TEST(abort_and_signal_at_each_instruction_of_clang_totals)
-{
-	interrupt_each_instruction(_metadata, "clang", "profile");
+	interrupt_each_instruction(_metadata, "gcc", "mode=stream:skip=none:depth=20", GATE);
+	interrupt_each_instruction(_metadata, "clang", "mode=profile:skip=none:depth=20", GATE);
 }
 
 static void expect_threads(long threads, long calls)

@@ -2,12 +2,17 @@
 /*
  * Reads offsets into libprofk.so. For each, it stops a child at that instruction, which aborts any
  * rseq section there, and sends it a signal whose handler is instrumented too. Prints the number
- * of rounds, and of signals.
+ * of rounds, and of signals. Lists the offsets that it reached on descriptor 3, and those that lie
+ * in a section on descriptor 4.
  */
 #include <dlfcn.h>
+#include <link.h>
+#include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
+#include <sys/rseq.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,7 +23,10 @@
 #define CALLS_PER_ROUND 260
 #define BREAKPOINT 0xcc
 
+static jmp_buf landing;
+
 LEAF(leaf)
+LEAF(callback)
 LEAF(in_handler)
 
 TRACED static void handler(int signal)
@@ -27,8 +35,45 @@ TRACED static void handler(int signal)
 	BARRIER();
 }
 
+UNTRACED static void call_back(void (*function)(void))
+{
+	function();
+	BARRIER();
+}
+
+TRACED static void relay(void)
+{
+	callback();
+	call_back(callback);
+	BARRIER();
+}
+
+TRACED static void jump(void)
+{
+	longjmp(landing, 1);
+}
+
+/* The call after the jump takes the slow path in every mode. */
+TRACED static void catch_jump(void)
+{
+	if (!setjmp(landing))
+		jump();
+	BARRIER();
+}
+
+static inline __attribute__((always_inline)) void inlined(void)
+{
+	BARRIER();
+}
+
+/* Takes each branch of the hooks. */
 TRACED static void one_round(void)
 {
+	/* Far enough from the start not to pass for the prologue. */
+	__asm__ volatile(".skip 100, 0x90");
+	inlined();
+	call_back(relay);
+	catch_jump();
 	for (int i = 0; i < CALLS_PER_ROUND; i++)
 		leaf();
 	BARRIER();
@@ -71,6 +116,27 @@ UNTRACED static int interrupt_at(pid_t child, char *address)
 	return 1;
 }
 
+/* Finds the sections as the kernel checks them, by their descriptors, so that none is missed. */
+UNTRACED static bool is_in_a_section(const char *base, const char *address)
+{
+	const Elf64_Ehdr *header = (const void *)base;
+	const Elf64_Phdr *segment = (const void *)(base + header->e_phoff);
+
+	while (segment->p_type != PT_GNU_RELRO)
+		segment++;
+	for (size_t at = (segment->p_vaddr + 31) & -32UL;
+	     at + sizeof(struct rseq_cs) <= segment->p_vaddr + segment->p_memsz; at += 32) {
+		const struct rseq_cs *section = (const void *)(base + at);
+
+		if (!section->version && !section->flags && section->post_commit_offset < 4096 &&
+		    (uintptr_t)address - section->start_ip < section->post_commit_offset) {
+			CHECK(((const uint32_t *)section->abort_ip)[-1] == RSEQ_SIG);
+			return true;
+		}
+	}
+	return false;
+}
+
 UNTRACED int main(void)
 {
 	const pid_t child = fork();
@@ -83,8 +149,16 @@ UNTRACED int main(void)
 		run_rounds();
 	CHECK(waitpid(child, NULL, 0) == child);
 	CHECK(dladdr(dlsym(RTLD_DEFAULT, "profk_return_hook"), &library));
-	for (; fgets(line, sizeof(line), stdin); rounds++)
-		signals += interrupt_at(child, (char *)library.dli_fbase + strtol(line, NULL, 16));
+	for (; fgets(line, sizeof(line), stdin); rounds++) {
+		char *address = (char *)library.dli_fbase + strtol(line, NULL, 16);
+
+		if (is_in_a_section(library.dli_fbase, address))
+			dprintf(4, "%s", line);
+		if (interrupt_at(child, address)) {
+			dprintf(3, "%s", line);
+			signals++;
+		}
+	}
 	CHECK(!kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
 	printf("%ld %ld\n", rounds, signals);
 	return 0;
