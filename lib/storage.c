@@ -24,6 +24,7 @@
 #define REST_TICKS (1ULL << 28)
 /* Stands for max_size among the errors. */
 #define AT_MAX_SIZE ERANGE
+#define AT_MAX_METADATA EOVERFLOW
 
 /* Address space, kept across recordings: a hook may still hold a pointer into it. */
 static struct {
@@ -167,6 +168,12 @@ void profk_storage_report(int error, const char *consequence)
 	if (error == -AT_MAX_SIZE)
 		profk_warn("the recording reached max_size: %s; raise max_size to keep more",
 			   consequence);
+	else if (error == -AT_MAX_METADATA)
+		profk_warn("the recording has no room for more stacks and names: %s; %s",
+			   consequence,
+			   area.metadata_bytes < METADATA_MAX_PAGES * PROFK_PAGE_SIZE ?
+				   "raise ulimit -v" :
+				   "run fewer threads at once");
 	else if (storage.backend->id == PROFK_BACKEND_MEMORY)
 		profk_warn("cannot get more memory (%s): %s; lower buffer_max",
 			   strerrordesc_np(-error), consequence);
@@ -204,7 +211,7 @@ void *profk_storage_add_metadata(uint32_t pages)
 	const uint64_t size = (uint64_t)pages * PROFK_PAGE_SIZE;
 	char *address = area.start + storage.metadata_used;
 	const int error = storage.metadata_used + size > area.metadata_bytes ?
-				  -ENOMEM :
+				  -AT_MAX_METADATA :
 				  add_pages(address, size);
 
 	if (error) {

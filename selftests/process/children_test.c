@@ -110,9 +110,9 @@ TEST(daemonising)
 TEST(a_plugin_brings_libprofk_and_is_closed)
 {
 	const char *host = compile("gcc -O2 -pthread -I.. process/programs/plugin_host.c");
-	const char *compilers[] = { "gcc", "clang" };
+	const char *compilers[] = { "gcc", "clang", "--instrument=sleds clang" };
 
-	for (int i = 0; i < 2; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(compilers); i++) {
 		must_run("rm -rf profk.data; %s %s", host,
 			 compile("profk-cc %s -O2 -shared -fPIC -I.. process/programs/plugin.c",
 				 compilers[i]));
