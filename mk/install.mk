@@ -9,7 +9,7 @@ absolute_prefix = $(if $(filter /%,$(firstword $(PREFIX))),$(PREFIX),$(if \
 MAN_PAGES := $(foreach page,$(notdir $(wildcard Documentation/man/*.[1-8])), \
 	$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
 DOCUMENTS := $(addprefix $(BUILD)/share/doc/profk/, \
-	$(wildcard README.md LICENSE LICENSES/* Documentation/*.md examples/Makefile examples/*.c*))
+	$(wildcard README.md LICENSE LICENSES/* Documentation/*.md Documentation/*.png examples/Makefile examples/*.c*))
 COMPLETIONS := $(addprefix $(BUILD)/share/bash-completion/completions/,$(notdir $(COMMANDS)))
 CMAKE_FILES := $(addprefix $(BUILD)/lib/cmake/profk/profk-config,.cmake -version.cmake)
 
