@@ -85,6 +85,54 @@ TEST(a_killed_parent_and_an_exec_stay_in_the_run)
 	EXPECT_STREQ("unknown exec exit", columns(ends, "kind"));
 }
 
+TEST(a_daemon_stays_in_the_run_of_a_parent_that_exited)
+{
+	struct craft *forked = process(2, 10, 11);
+
+	save(process(1, 0, 5));
+	forked->header.parent_pid = 1;
+	forked->header.flags |= PROFK_FORKED;
+	save(forked);
+	EXPECT_STREQ("1 2", columns(dump("info"), "pid"));
+}
+
+/* Each rank ran a profk-record of its own. */
+static void save_rank(struct craft *craft, const char *rank, uint32_t launcher)
+{
+	sprintf(craft->header.run, "%u", craft->header.pid);
+	craft->header.parent_pid = launcher;
+	craft_note(craft, PROFK_NOTE_RANK, rank, strlen(rank) + 1);
+	save(craft);
+}
+
+TEST(ranks_make_one_run_by_lifetime_or_by_launcher)
+{
+	struct craft *killed = process(5, 30, 30);
+
+	save_rank(process(1, 0, 5), "0", 90);
+	save_rank(process(2, 10, 20), "0", 91);
+	save_rank(process(3, 11, 12), "1", 92);
+	EXPECT_STREQ("2 3", columns(dump("info"), "pid"));
+	killed->header.end_kind = PROFK_END_NONE;
+	save_rank(killed, "0", 93);
+	save_rank(process(6, 40, 41), "1", 93);
+	EXPECT_STREQ("5 6", columns(dump("info"), "pid"));
+}
+
+TEST(of_two_copies_the_fuller_is_read)
+{
+	struct craft *craft = process(1, 0, 5);
+
+	craft->header.retired_events = 2;
+	craft_save(craft, "a");
+	craft_save(craft, "c");
+	SEGMENT(craft_buffer(craft, 2), "f@20 /f@30", .tsc = 20, .segment = 1, .event_number = 2);
+	craft->header.retired_events = 4;
+	craft_save(craft, "b");
+	EXPECT_EQ(2, calls_of(dump("report a b"), "f"));
+	EXPECT_EQ(2, calls_of(dump("report b c"), "f"));
+}
+
 TEST(no_events_names_the_flags)
 {
 	struct outcome outcome = run("profk-record true; profk-dump report --format=json");
@@ -131,6 +179,10 @@ TEST(a_thousand_recordings_within_256_open_files)
 	EXPECT_STREQ("2001\n", must_run("ulimit -n 256; profk-dump log | wc -l"));
 	EXPECT_STREQ("1001\n", must_run("ulimit -n 256; profk-dump info --format=csv | wc -l"));
 	EXPECT_HAS(must_run("ulimit -n 256; profk-dump stacks"), "1000 threads have this stack");
+	must_run("ulimit -n 256; profk-dump flamegraph -o page && profk-dump pack -o run.pack && "
+		 "profk-dump export --format=perfetto -o trace profk.data/*");
+	EXPECT_HAS(must_run("ulimit -n 256; profk-dump report run.pack --format=csv"),
+		   ",1000,10000,");
 }
 
 TEST_HARNESS_MAIN

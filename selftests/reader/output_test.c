@@ -64,6 +64,9 @@ TEST(csv_has_no_formula)
 	EXPECT_HAS(must_run("profk-dump report --format=csv"),
 		   "\n\"'=a\"\"b,c;\\x1b[2J\\x0a<i>\\xff\\xc2\\x9b\\xe2\\x80\\xae\\é\",,");
 	EXPECT_STREQ("2\n", must_run("profk-dump stacks --format=csv | wc -l"));
+	craft_simple("+a@0 -b@1 @c@2 d-e@3");
+	EXPECT_STREQ("function\n'+a\n'-b\n'@c\nd-e\n",
+		     must_run("profk-dump report --format=csv | cut -d, -f1"));
 }
 
 TEST(a_closed_pipe_ends_quietly)
@@ -89,6 +92,34 @@ TEST(a_failed_write_leaves_the_old_file)
 	must_run("profk-dump log -o link && test -L link && profk-dump log | cmp - out/log");
 	EXPECT_HAS(run("profk-dump report >/dev/full").err, "standard output: No space left");
 	EXPECT_HAS(run("profk-dump report -o absent/report").err, "cannot write absent/report");
+}
+
+TEST(a_private_file_stays_private)
+{
+	craft_simple("f@0 /f@10");
+	EXPECT_STREQ(
+		"600\n",
+		must_run(
+			"umask 022; install -m 600 /dev/null out && profk-dump log -o out && stat -c %%a out"));
+}
+
+TEST(an_interrupt_leaves_no_temporary_file)
+{
+	struct craft *craft = craft_new();
+	struct craft_buffer *buffer = craft_buffer(craft, 1);
+
+	/* Spelt out, these paths take 10 GB, so the command cannot finish first. */
+	SEGMENT(buffer, "");
+	for (int i = 0; i < 100000; i++)
+		craft_event(buffer, "f", 0, i);
+	craft_save(craft, "profk.data/a.profk");
+
+	pid_t pid = start("profk-dump export --format=folded --depth 100000 -o out");
+
+	must_run("until test -s .profk-dump-*; do sleep 0.01; done");
+	kill(pid, SIGTERM);
+	EXPECT_EQ(128 + SIGTERM, reap(pid));
+	EXPECT_STREQ("profk.data\n", must_run("ls -A"));
 }
 
 TEST(standard_output_by_name_is_appended_to)

@@ -82,6 +82,35 @@ TEST(quantiles_are_within_their_bound)
 	EXPECT_LE(llabs(number_of(row, "p99_ns") - 990000), 990000 / 64);
 }
 
+TEST(each_quantile_is_a_key_to_sort_by)
+{
+	craft_simple("a@0 /a@1 a@1 /a@5 a@5 /a@55 b@60 /b@62 b@62 /b@72 b@72 /b@83 "
+		     "c@90 /c@93 c@93 /c@96 c@96 /c@116");
+	EXPECT_STREQ("c:3 b:2 a:1", columns(dump("report -s min"), "function min_ns"));
+	EXPECT_STREQ("b:10 a:4 c:3", columns(dump("report -s median"), "function median_ns"));
+	EXPECT_STREQ("a:50 c:20 b:11", columns(dump("report -s p99"), "function p99_ns"));
+}
+
+TEST(lost_events_are_mentioned)
+{
+	struct craft *craft = craft_new();
+
+	SEGMENT(craft_buffer(craft, 1), "f@0 /f@10");
+	craft->header.lost_events = 12;
+	craft_save(craft, "profk.data/a.profk");
+	EXPECT_HAS(run("profk-dump report").err, "12 events were lost");
+}
+
+TEST(diff_adds_up_namesakes)
+{
+	must_run(
+		"for i in 1 2; do echo \"static void f(void) {} void g$i(void) { f(); }\" >$i.c; done; "
+		"echo 'void g1(void), g2(void); int main(void) { g1(); g2(); g2(); }' >>2.c && "
+		"profk-cc gcc 1.c 2.c && ./a.out");
+	EXPECT_EQ(3, number_of(row_where(dump("diff profk.data profk.data"), "function", "f"),
+			       "calls_b"));
+}
+
 TEST(callers_and_callees)
 {
 	craft_simple(PROGRAM);

@@ -24,6 +24,10 @@ TEST(short_calls_go_to_their_callers)
 		     columns(dump("report --min-duration 200ns"), TIMES));
 	EXPECT_STREQ("0 100 400 500 600 700 1000",
 		     columns(dump("log --min-duration 11ns"), "time_ns"));
+	EXPECT_STREQ("main f",
+		     columns(dump("report --min-duration 300ns --until 450ns"), "function"));
+	EXPECT_STREQ("main",
+		     columns(dump("report --min-duration 301ns --until 450ns"), "function"));
 }
 
 TEST(a_time_range_cuts_calls)
