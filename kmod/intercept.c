@@ -22,8 +22,8 @@
 struct rewritten_call {
 	struct hlist_node node;
 	struct task_struct *sender;
-	/* Holds its target: one group, or the process that was checked on entry. */
-	struct kill_request request;
+	struct kill_request request; /* holds its target */
+	struct pid *process; /* held too: that of a single target, which may end before it does */
 	unsigned long signal, siginfo; /* as the sender had them */
 };
 
@@ -39,6 +39,14 @@ static bool would_ignore(struct task_struct *task, const struct kill_request *re
 	return request->queued || task_pid_nr_ns(current, ns_of_pid(task_tgid(task)));
 }
 
+/* Threads can differ in their credentials, so the one that was named counts, while it lasts. */
+static int send_as_sender(struct task_struct *task, int signal)
+{
+	int error = kill_pid(task_pid(task), signal, 0);
+
+	return error == -ESRCH ? kill_pid(task_tgid(task), signal, 0) : error;
+}
+
 /* The task's recording, if this kill would be fatal to it, and may wait. */
 static struct recording *deferrable(struct task_struct *task, const struct kill_request *request)
 {
@@ -49,7 +57,7 @@ static struct recording *deferrable(struct task_struct *task, const struct kill_
 		return NULL;
 	if ((task->signal->flags & SIGNAL_GROUP_EXIT) || would_ignore(task, request))
 		return NULL;
-	if (kill_pid(task_pid(task), 0, 0) || !confinement_allows_deferral(current, task))
+	if (send_as_sender(task, 0) || !confinement_allows_deferral(current, task))
 		return NULL;
 	return recording;
 }
@@ -61,8 +69,8 @@ static bool is_member(struct task_struct *task, const struct kill_request *reque
 	return task_pid_vnr(task) > 1 && !same_thread_group(task, current);
 }
 
-/* Narrows a request for one thread to its process, which outlasts the call more surely. */
-static bool concerns_us(struct kill_request *request)
+/* Sets `process` for a single target. */
+static bool concerns_us(const struct kill_request *request, struct pid **process)
 {
 	struct task_struct *task;
 
@@ -78,11 +86,11 @@ static bool concerns_us(struct kill_request *request)
 	/* A signal for a thread that has ended goes nowhere, though its process lives. */
 	if (!task || (request->scope == SCOPE_THREAD && (task->flags & PF_EXITING)))
 		return false;
-	request->target = task_tgid(task);
-	return request->target && deferrable(task, request);
+	*process = task_tgid(task);
+	return *process && deferrable(task, request);
 }
 
-static void rewrite(const struct kill_request *request)
+static void rewrite(const struct kill_request *request, struct pid *process)
 {
 	struct rewritten_call *call = kmalloc(sizeof(*call), GFP_ATOMIC | __GFP_NOWARN);
 
@@ -94,6 +102,7 @@ static void rewrite(const struct kill_request *request)
 	call->sender = current;
 	call->request = *request;
 	get_pid(request->target);
+	call->process = get_pid(process);
 	call->signal = xchg(request->signal, 0);
 	if (request->siginfo)
 		call->siginfo = xchg(request->siginfo, 0);
@@ -113,12 +122,13 @@ static void on_call_entry(void *unused, struct pt_regs *regs, long number)
 {
 	enum signal_call call = request_classify(number);
 	struct kill_request request;
+	struct pid *process = NULL;
 
 	if (likely(call == CALL_OTHER))
 		return;
 	rcu_read_lock();
-	if (request_decode(&request, call, regs) && concerns_us(&request))
-		rewrite(&request);
+	if (request_decode(&request, call, regs) && concerns_us(&request, &process))
+		rewrite(&request, process);
 	rcu_read_unlock();
 }
 
@@ -127,14 +137,14 @@ static void defer_or_kill(struct task_struct *task, const struct kill_request *r
 	struct recording *recording = deferrable(task, request);
 
 	if (!recording || !kill_defer(recording, request->scope >= SCOPE_GROUP))
-		kill_pid(task_pid(task), SIGKILL, 0);
+		send_as_sender(task, SIGKILL);
 }
 
 /*
  * Children join the list of processes at its tail. So a member's fork either fails, for the signal
  * that is pending, or is seen by the fork probe, or makes a child that this walk has yet to reach.
  */
-static void carry_out(const struct kill_request *request)
+static void carry_out(const struct kill_request *request, struct pid *process)
 {
 	struct task_struct *task;
 
@@ -146,7 +156,7 @@ static void carry_out(const struct kill_request *request)
 		return;
 	}
 
-	task = pid_task(request->target, PIDTYPE_TGID);
+	task = pid_task(request->target, PIDTYPE_PID) ?: pid_task(process, PIDTYPE_TGID);
 	if (task)
 		defer_or_kill(task, request);
 }
@@ -181,13 +191,17 @@ static void on_call_exit(void *unused, struct pt_regs *regs, long result)
 	if (call->request.siginfo)
 		*call->request.siginfo = call->siginfo;
 
-	/* kill(-1) returns what its last target gave, whatever became of the others. */
-	if (!result || call->request.scope == SCOPE_ALL) {
+	/*
+	 * kill(-1) returns what its last target gave, whatever became of the others. ENOSYS is from
+	 * a kernel that lacks the sender's convention, as most lack x32.
+	 */
+	if (!result || (call->request.scope == SCOPE_ALL && result != -ENOSYS)) {
 		rcu_read_lock();
-		carry_out(&call->request);
+		carry_out(&call->request, call->process);
 		rcu_read_unlock();
 	}
 	put_pid(call->request.target);
+	put_pid(call->process);
 	kfree(call);
 	probes_release(&call_probes);
 	module_put(THIS_MODULE);

@@ -100,11 +100,18 @@ static int write_all(struct output *output, struct pages *pages, const struct pr
 		       write_recorded(output, xa_load(&pages->recorded, 0), 0);
 }
 
-int output_write(struct output *output, struct pages *pages, const struct profk_kernel *kernel)
+/* As close(2) does. Only then does a network file system show the data, or its errors. */
+static int flush(struct file *file)
 {
-	const struct cred *own_cred = override_creds(output->file->f_cred);
+	return file->f_op->flush ? file->f_op->flush(file, NULL) : 0;
+}
+
+int output_write(struct output *output, const struct cred *writer, struct pages *pages,
+		 const struct profk_kernel *kernel)
+{
+	const struct cred *own_cred = override_creds(writer);
 	struct mem_cgroup *own_memcg = set_active_memcg(output->memcg);
-	int error = write_all(output, pages, kernel);
+	int error = write_all(output, pages, kernel) ?: flush(output->file);
 
 	set_active_memcg(own_memcg);
 	revert_creds(own_cred);
@@ -116,6 +123,10 @@ void output_close(struct output *output)
 	if (!output->file)
 		return;
 	mem_cgroup_put(output->memcg);
-	fput(output->file);
+	/* A worker's fput() is put off, and would keep the file system busy after the exit. */
+	if (current->flags & PF_KTHREAD)
+		__fput_sync(output->file);
+	else
+		fput(output->file);
 	output->file = NULL;
 }

@@ -5,6 +5,7 @@
 
 #include <profk/kernel.h>
 
+struct cred;
 struct pages;
 
 struct output {
@@ -14,7 +15,8 @@ struct output {
 };
 
 int output_open(struct output *output, int fd);
-int output_write(struct output *output, struct pages *pages, const struct profk_kernel *kernel);
+int output_write(struct output *output, const struct cred *writer, struct pages *pages,
+		 const struct profk_kernel *kernel);
 void output_close(struct output *output);
 
 #endif

@@ -21,16 +21,19 @@ void pages_init(struct pages *pages, struct account *account)
 	xa_init_flags(&pages->scratch, XA_FLAGS_ACCOUNT);
 }
 
-static void free_all(struct xarray *array)
+/* Returns how many pages there were. */
+static unsigned long free_all(struct xarray *array)
 {
-	unsigned long index;
+	unsigned long index, count = 0;
 	struct page *page;
 
 	xa_for_each(array, index, page) {
 		put_page(page);
+		count++;
 		cond_resched();
 	}
 	xa_destroy(array);
+	return count;
 }
 
 void pages_free(struct pages *pages)
@@ -187,6 +190,20 @@ void pages_freeze(struct pages *pages)
 	mutex_lock(&pages->lock);
 	pages->frozen = true;
 	unmap_mapping_range(&pages->mapping, 0, 0, 1);
+	mutex_unlock(&pages->lock);
+}
+
+void pages_drop_copies(struct pages *pages)
+{
+	unsigned long copies;
+
+	mutex_lock(&pages->lock);
+	/* A child of the process may still map them. */
+	if (pages->frozen)
+		unmap_mapping_range(&pages->mapping, 0, 0, 1);
+	copies = free_all(&pages->scratch);
+	pages->count -= copies;
+	account_refund(pages->account, copies);
 	mutex_unlock(&pages->lock);
 }
 

@@ -31,6 +31,8 @@ vm_fault_t pages_fault(struct pages *pages, struct vm_fault *vmf, bool writer);
 
 /* From its return on, no writer's mapping leads to a recorded page. */
 void pages_freeze(struct pages *pages);
+/* Frees what writers got instead. */
+void pages_drop_copies(struct pages *pages);
 
 /* Stops at the first page that is not recorded. */
 ssize_t pages_read(struct pages *pages, loff_t *position, struct iov_iter *to);

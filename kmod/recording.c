@@ -52,8 +52,10 @@ static void write_or_retain(struct work_struct *work)
 	/* Once retained, it can be dropped at any moment. */
 	kref_get(&recording->references);
 	flush_work(&recording->kill.freeze);
+	pages_drop_copies(&recording->pages);
 	if (wanted && has_file)
-		error = output_write(&recording->output, &recording->pages, &recording->kernel);
+		error = output_write(&recording->output, recording->owner, &recording->pages,
+				     &recording->kernel);
 	output_close(&recording->output);
 	account_job_done(recording->account);
 	retain = wanted && (!has_file || error);

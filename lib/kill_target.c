@@ -95,7 +95,7 @@ static void inspect_mapping(struct target *target, const struct identity *identi
 {
 	char *path = strchr(line, '/');
 
-	target->maps_device |= ends_with(line, end, "anon_inode:" PROFK_HANDLE_NAME);
+	target->may_use_device |= ends_with(line, end, "anon_inode:" PROFK_HANDLE_NAME);
 	if (!path || !strstr(line, " rw-s 00000000 ") ||
 	    !ends_with(line, end, PROFK_RECORDING_SUFFIX))
 		return;
@@ -133,7 +133,7 @@ void profk_target_inspect(struct target *target)
 	struct identity identity;
 
 	target->file = -1;
-	target->maps_device = false;
+	target->may_use_device = false;
 	if (!identify(target->pidfd, &identity))
 		return;
 
@@ -142,6 +142,8 @@ void profk_target_inspect(struct target *target)
 	if (maps >= 0) {
 		inspect_mappings(target, &identity, maps);
 		raw_syscall(SYS_close, maps);
+	} else {
+		target->may_use_device = !raw_syscall(SYS_access, "/sys/module/profmod", F_OK);
 	}
 	raw_syscall(SYS_close, identity.directory);
 }

@@ -11,7 +11,7 @@ struct target {
 	int pidfd;
 	int file; /* its recording, open for writing; or -1 */
 	struct profk_header header; /* a copy, if it has a file */
-	bool maps_device;
+	bool may_use_device; /* it maps the device; or it hides its mappings, and there is one */
 };
 
 /* Fills in the rest from `pidfd`. */

@@ -69,6 +69,11 @@ TEST_F(module, a_stream_reads_live_frozen_and_dead)
 	expect_frozen_until_death("kill_delay=30s:mode=stream:buffer_size=4k");
 }
 
+TEST_F(module, a_profile_reads_live_frozen_and_dead)
+{
+	expect_frozen_until_death("kill_delay=30s:mode=profile");
+}
+
 /* Its two kills can fall more than 100 ms apart on a busy machine. Then the second is immediate. */
 TEST_F(module, the_real_timeout_lets_callbacks_run)
 {
@@ -97,6 +102,19 @@ TEST_F(module, the_wrapper_and_the_module_do_not_add_up)
 	must_run("PROFK_OPTIONS=kill_delay=1000s " LISTENER " send %d 9", pid);
 	ASSERT_EQ(KILLED, reap(pid));
 	EXPECT_EQ(300 * MS, number_of(json_object_get(end_row(), "deferred"), "delay_ns"));
+}
+
+TEST_F(module, nor_do_they_for_a_sender_that_sees_neither_the_device_nor_the_target)
+{
+	const pid_t pid = start_target("kill_delay=30s", "with_callbacks");
+
+	must_run("cp " LISTENER
+		 "-static . && PROFK_OPTIONS=kill_delay=1000s:backend=memory setpriv "
+		 "--reuid 1001 --regid 1001 --clear-groups --inh-caps +kill --ambient-caps +kill "
+		 "timeout 60 ./listener-static send %d 9",
+		 pid);
+	ASSERT_EQ(KILLED, reap(pid));
+	EXPECT_STREQ("one two", read_file("callbacks"));
 }
 
 TEST_F(module, a_real_oom_kill_reads_as_one)

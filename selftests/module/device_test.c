@@ -241,6 +241,51 @@ TEST_F(module, only_a_writable_file_that_stores_data_can_be_the_output)
 	REFUSED(create(-2), EBADF);
 }
 
+/* A write by anyone but root takes the setuid bit away. */
+TEST_F(module, the_output_is_written_as_the_owner_whoever_opened_it)
+{
+	const int output = new_output("out");
+	struct stat status;
+
+	ASSERT_EQ(0, fchmod(output, S_ISUID | 0755));
+	AS_USER(ALICE, MUST(finish_into(output, 1).state == PROFK_STATE_WRITTEN));
+	ASSERT_EQ(0, fstat(output, &status));
+	EXPECT_EQ(0, status.st_mode & S_ISUID);
+}
+
+TEST_F(module, the_file_system_is_free_once_the_parent_hears)
+{
+	set_parameter("exit_wait_ms", LONG_MS);
+	ASSERT_EQ(0, unshare(CLONE_NEWNS) || mkdir("disk", 0700));
+	for (int i = 0; i < 10; i++) {
+		ASSERT_EQ(0, mount("disk", "disk", "tmpfs", 0, NULL));
+		AS_USER(0, add_pages(create(new_output("disk/out")), 0, 1));
+		ASSERT_EQ(0, umount("disk"));
+	}
+}
+
+static void map_a_mib(struct victim *victim)
+{
+	victim->pages = add_pages(victim->writer, 0, MIB_PAGES);
+}
+
+static void touch_it_all(struct victim *victim)
+{
+	memset(victim->pages, 1, MIB_PAGES * PAGE);
+}
+
+TEST_F(module, what_a_victim_wrote_after_the_freeze_is_not_retained)
+{
+	struct victim *victim =
+		spawn(.delay_ms = LONG_MS, .prepare = map_a_mib, .on_kill = touch_it_all);
+
+	set_parameter("max_user_mib", 2);
+	kill(victim->pid, SIGKILL);
+	UNTIL(status_of(victim->reader).state == PROFK_STATE_RETAINED);
+	EXPECT_EQ(0, reserve(create(-1), 0, MIB_PAGES));
+	killed(victim);
+}
+
 TEST_F(module, only_the_owner_and_root_open_a_recording_and_only_to_read)
 {
 	struct victim *victim = spawn(.uid = ALICE);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every way to send SIGKILL is deferred, and its sender can tell no difference. */
+#include <sys/ptrace.h>
+#include <sys/user.h>
 #include <sys/utsname.h>
 
 #include "victim.h"
@@ -163,6 +165,31 @@ TEST(a_pidfd_for_a_group_where_the_kernel_has_them)
 	killed(member);
 }
 
+static void expect_signal_argument(pid_t sender)
+{
+	struct user_regs_struct registers;
+
+	MUST(!ptrace(PTRACE_SYSCALL, sender, 0, 0) && waitpid(sender, NULL, 0) == sender);
+	MUST(!ptrace(PTRACE_GETREGS, sender, 0, &registers));
+	MUST(registers.orig_rax == SYS_kill && registers.rsi == SIGKILL);
+}
+
+TEST(a_debugger_sees_the_call_unchanged)
+{
+	struct victim *victim = spawn_target();
+	const pid_t sender = IN_CHILD({
+		ptrace(PTRACE_TRACEME, 0, 0, 0);
+		kill(getpid(), SIGSTOP);
+		kill(victim->pid, SIGKILL);
+	});
+
+	ASSERT_EQ(sender, waitpid(sender, NULL, 0));
+	expect_signal_argument(sender); /* on entry */
+	expect_signal_argument(sender); /* on exit */
+	ASSERT_EQ(0, ptrace(PTRACE_DETACH, sender, 0, 0));
+	expect_deferred(victim, sender, 0, "senders_test");
+}
+
 TEST(calls_that_fail_kill_nothing)
 {
 	struct victim *victim = spawn_target();
@@ -202,6 +229,31 @@ TEST(a_thread_that_has_ended_ignores_it)
 
 	EXPECT_EQ(PROFK_RELEASE_DEADLINE, kernel.release);
 	EXPECT_EQ(sender, kernel.sender.pid);
+}
+
+static void *become_alice_alone(void *victim)
+{
+	MUST(!syscall(SYS_setresuid, ALICE, ALICE, ALICE));
+	return note_tid_and_hang(victim);
+}
+
+static void start_thread_of_alice(struct victim *victim)
+{
+	pthread_t thread;
+
+	MUST(!pthread_create(&thread, NULL, become_alice_alone, victim));
+	UNTIL(victim->other);
+}
+
+TEST(the_credentials_of_the_named_thread_decide)
+{
+	struct victim *victim = spawn(.delay_ms = LONG_MS, .prepare = start_thread_of_alice);
+
+	AS_USER(ALICE, REFUSED(kill(victim->pid, SIGKILL), EPERM));
+	ASSERT_EQ(0, status_of(victim->reader).kernel.flags);
+	expect_deferred(victim,
+			IN_CHILD(become(ALICE); MUST(!syscall(SYS_tkill, victim->other, SIGKILL))),
+			ALICE, "senders_test");
 }
 
 TEST(a_group_is_judged_member_by_member)
@@ -251,6 +303,15 @@ TEST(everyone_of_one_user)
 			"senders_test");
 	EXPECT_EQ(0, killed(plain).flags);
 	expect_untouched(foreign);
+}
+
+TEST(a_convention_that_the_kernel_lacks_kills_nobody)
+{
+	struct victim *held = spawn_target();
+
+	MUST(getenv("PROFK_IN_GUEST"));
+	AS_USER(ALICE, REFUSED(syscall(__X32_SYSCALL_BIT | SYS_kill, -1, SIGKILL), ENOSYS));
+	expect_untouched(held);
 }
 
 static void have_child_kill_pid_1(struct victim *victim)

@@ -52,6 +52,7 @@ struct victim {
 	pid_t pid;
 	int reader; /* the test's handle */
 	int writer; /* the victim's */
+	void *pages; /* the victim's */
 	uint32_t id;
 	volatile bool ready, woken, released;
 	volatile pid_t other; /* a thread or child of its own */
