@@ -63,18 +63,19 @@ $(CHECKPATCH): | $(KSELFTEST)/kselftest_harness.h
 
 MODULE_TESTS := $(filter $(BUILD)/selftests/module/%,$(TESTS))
 TESTS := $(filter-out $(MODULE_TESTS),$(TESTS))
-KILL_PROGRAMS := $(addprefix $(BUILD)/selftests/,kill/listener kill/listener-static module/call32)
+LISTENERS := $(addprefix $(BUILD)/selftests/kill/,listener listener-static listener-counted)
 GUEST_MODULES := $(GUEST_SERIES:%=$(GUESTS)/%/kmod/profmod.ko)
 
-tests: $(KILL_PROGRAMS)
+tests: $(LISTENERS) $(BUILD)/selftests/module/call32
 CHECK_NEEDS += $(GUEST_MODULES) $(GUESTS)/6.12/plant/plant.ko
 CHECK_LAST += $(foreach series,$(GUEST_SERIES),'selftests/guest/check $(BUILD) $(series)')
 
-$(BUILD)/selftests/kill/listener-static: LINKING = -static
-$(filter %listener %-static,$(KILL_PROGRAMS)): selftests/kill/programs/listener.c $(LINKED_LIBRARIES) \
-		$(PUBLIC_HEADERS) | $(PROFK_CC)
+$(BUILD)/selftests/kill/listener-static: VARIANT = -static
+$(BUILD)/selftests/kill/listener-counted: VARIANT = --coverage
+$(BUILD)/selftests/kill/listener-counted: $(COUNTER_RUNTIME)
+$(LISTENERS): selftests/kill/programs/listener.c $(LINKED_LIBRARIES) $(PUBLIC_HEADERS) | $(PROFK_CC)
 	@mkdir -p $(@D)
-	$(PROFK_CC) $(CC) -O2 -g -D_GNU_SOURCE -I. $(LINKING) $< -o $@
+	$(PROFK_CC) $(CC) -O2 -g -D_GNU_SOURCE -I. $(VARIANT) $< -o $@
 
 $(BUILD)/selftests/module/call32: selftests/module/programs/call32.S
 	@mkdir -p $(@D)

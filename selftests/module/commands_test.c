@@ -74,6 +74,21 @@ TEST_F(module, a_profile_reads_live_frozen_and_dead)
 	expect_frozen_until_death("kill_delay=30s:mode=profile");
 }
 
+TEST_F(module, the_names_and_counters_of_a_deleted_program_survive)
+{
+	must_run("cp " LISTENER "-counted app");
+
+	const pid_t pid = start("env PROFK_OPTIONS=kill_delay=30s ./app with_callbacks");
+
+	wait_for_file("ready");
+	ASSERT_EQ(0, unlink("app"));
+	kill_and_reap(pid);
+	EXPECT_STREQ("device", text_of(only_process(), "backend"));
+	EXPECT_EQ(1, calls_of(dump("report"), "work_for_ever"));
+	expect_in(must_run("profk-dump counters -o out && gcov -b --stdout out/*.gcda"),
+		  "function say called 2 ");
+}
+
 /* Its two kills can fall more than 100 ms apart on a busy machine. Then the second is immediate. */
 TEST_F(module, the_real_timeout_lets_callbacks_run)
 {

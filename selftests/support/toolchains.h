@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The fixture `each`: a TEST_F of it runs once for every way to instrument and to record. */
+/*
+ * The fixture `each`: a TEST_F of it runs once for every way to instrument and to record, or only
+ * for the one that $TOOLCHAIN names.
+ */
 #ifndef SELFTESTS_TOOLCHAINS_H
 #define SELFTESTS_TOOLCHAINS_H
 
@@ -17,6 +20,10 @@ FIXTURE_VARIANT(each) {
 	const char *tunables;
 };
 
+#define __register_fixture_variant(fixture, variant)                           \
+	if (!strcmp((variant)->name, getenv("TOOLCHAIN") ?: (variant)->name)) \
+		__register_fixture_variant(fixture, variant)
+
 #define TOOLCHAIN(name, c, cxx, flags, tunables) \
 	FIXTURE_VARIANT_ADD(each, name) { c, cxx, flags, tunables }
 
@@ -30,6 +37,7 @@ TOOLCHAIN(clang_O0, "clang", "clang++", "-O0", "");
 TOOLCHAIN(clang_O2, "clang", "clang++", "-O2", "");
 TOOLCHAIN(clang_O2_functions, "clang", "clang++", "-O2 -finstrument-functions", "");
 TOOLCHAIN(clang_O2_sleds, "clang", "clang++", "-O2 -fxray-instrument -fxray-instruction-threshold=1", "");
+#undef __register_fixture_variant
 /* clang-format on */
 
 FIXTURE_SETUP(each)
