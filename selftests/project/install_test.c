@@ -14,7 +14,8 @@ FIXTURE_SETUP(user)
 {
 	/* Another user may have no way into the checkout. */
 	setenv("USER_HOME", g_dir_make_tmp("profk-install-XXXXXX", NULL), 1);
-	must_run("cp \"$SOURCE_ROOT/selftests/commands/programs/steps.c\" \"$USER_HOME\"");
+	must_run("cd \"$SOURCE_ROOT\" && "
+		 "cp -r README.md demo selftests/commands/programs/steps.c \"$USER_HOME\"");
 }
 
 FIXTURE_TEARDOWN(user)
@@ -46,6 +47,23 @@ static void expect_example(const char *prefix, const char *build)
 
 	if (!g_str_equal(output, "7 steps\n1\n7 steps\n1\n"))
 		fail_test("after %s: %s", build, output);
+}
+
+/* Runs the README's own lines, after `setup`. */
+static void expect_readme_example(const char *prefix, const char *setup)
+{
+	char *script = g_strconcat(
+		"{ ", setup,
+		"; } >&2; rm -rf profk.data; "
+		"eval \"$(sed -n '/^## Your own/,/^## /p' README.md | sed -n '/^```sh/,/^```$/p' | "
+		"grep -v '^```')\"; grep -c wait_for_reply stuck.html",
+		NULL);
+	char *output = as_user(prefix, script);
+
+	if (!g_regex_match_simple("^killed\n.*#0 +wait_for_reply .*#1 +handle .*#2 +main "
+				  ".* 1000 [^\n]* add_up ",
+				  output, G_REGEX_DOTALL, 0))
+		fail_test("after %s: %s", setup, output);
 }
 
 static void install(const char *variables)
@@ -108,8 +126,14 @@ TEST_F_TIMEOUT(user, installs_from_the_source_archive, BUILD_SECONDS)
 	/* The packages' build left the archive unpacked and compiled. */
 	build_packages();
 	must_run("cp -a '" DIST "/profk-" PROFK_VERSION "' \"$USER_HOME/source\"");
-	expect_example("p", "make -C source install PREFIX=$P; rm -r source; "
-			    "profk-cc gcc -O2 -g steps.c -o app");
+	expect_readme_example("p", "make -C source install PREFIX=$P; rm -r source");
+}
+
+TEST_F_TIMEOUT(user, installs_from_a_fresh_clone, BUILD_SECONDS)
+{
+	must_run("git clone -q \"$SOURCE_ROOT\" \"$USER_HOME/source\"");
+	expect_readme_example(".local", "make -C source -s -j2 install PREFIX=~/.local; "
+					"rm -rf source");
 }
 
 TEST_F_TIMEOUT(user, uses_the_debian_packages, BUILD_SECONDS)
@@ -117,7 +141,7 @@ TEST_F_TIMEOUT(user, uses_the_debian_packages, BUILD_SECONDS)
 	build_packages();
 	must_run("for name in libprofk1 libprofk-dev profk; do "
 		 "dpkg-deb -x '" DIST "'/${name}_*.deb \"$USER_HOME/root\" || exit; done");
-	expect_example("root/usr", "profk-cc gcc -O2 -g steps.c -o app");
+	expect_readme_example("root/usr", "true");
 	expect_example("root/usr", "profk-cc g++ -O2 -static steps.c -o app");
 }
 

@@ -28,4 +28,14 @@ TEST(man_pages_have_each_flag_of_help)
 		 "{ echo \"$command.1 lacks $flag\"; exit 1; }; done; done");
 }
 
+TEST(links_lead_to_files_and_the_readme_lists_each_page)
+{
+	EXPECT_STREQ("",
+		     must_run("cd \"$SOURCE_ROOT\" && for page in README.md Documentation/*.md; do "
+			      "for link in $(grep -oP '\\]\\(\\K(?!http)[^)#]+' $page); do "
+			      "test -e $(dirname $page)/$link || echo $page: $link; done; "
+			      "test $page = README.md || grep -qF \"($page)\" README.md || "
+			      "echo $page is not listed; done"));
+}
+
 TEST_HARNESS_MAIN
