@@ -31,9 +31,13 @@ sqlite_object() {
 
 compile_sqlite() {
 	local variant command
+	local -A distinct
 
 	"$SOURCE_ROOT/selftests/bench/fetch-sqlite" "$SQLITE"
-	for variant in $(for variant; do echo "${SAME_CODE[$variant]:-$variant}"; done | sort -u); do
+	for variant; do
+		distinct[${SAME_CODE[$variant]:-$variant}]=1
+	done
+	for variant in "${!distinct[@]}"; do
 		read -ra command <<<"${VARIANTS[$variant]}"
 		build "$(sqlite_object "$variant")" "${command[@]}" -O2 -c "$SQLITE/sqlite3.c"
 	done
