@@ -55,7 +55,9 @@ PUBLIC int profk_process_buffers(int (*visit)(const void *data, size_t size, voi
 	result = visit(header, extent.metadata_bytes, arg)		    ?:
 			 profk_visit_saved_buffers(extent.size, visit, arg) ?:
 			 visit_pool(&extent, header->buffer_size, visit, arg);
-	__atomic_fetch_sub(&profk_process.visitors, 1, __ATOMIC_RELEASE);
+	/* If the visitor forked, the child begins with none. */
+	if (LOAD(profk_process.visitors))
+		__atomic_fetch_sub(&profk_process.visitors, 1, __ATOMIC_RELEASE);
 	pthread_setcancelstate(cancel_state, NULL);
 	return result;
 }

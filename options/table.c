@@ -101,7 +101,7 @@ const struct option_row option_table[] = {
 		.maximum = DAY_NS,
 		.initial = "0",
 		.placeholder = "TIME",
-		.help = "Drop finished calls shorter than this.",
+		.help = "Drop finished calls shorter than this. It has no effect on mode=profile.",
 	},
 	{
 		.name = "only",
