@@ -172,12 +172,12 @@ static void attach_if_recording(void *unused __attribute__((unused)))
 		profk_listener_attach(profk_process.header);
 }
 
-static pthread_mutex_t registration_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t registration_lock;
 
 /* The child's recording begins at its first event, which another fork handler may have made. */
 static void after_fork_in_child(void)
 {
-	registration_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	pthread_mutex_init(&registration_lock, NULL);
 	listener.pid = 0;
 	listener.header = NULL;
 	if (callback_count && !start_thread())

@@ -93,6 +93,7 @@ static bool ends_with(const char *line, const char *end, const char *suffix)
 static void inspect_mapping(struct target *target, const struct identity *identity, char *line,
 			    const char *end)
 {
+	static const char root[] = { 'r', 'o', 'o', 't' };
 	char *path = strchr(line, '/');
 
 	target->may_use_device |= ends_with(line, end, "anon_inode:" PROFK_HANDLE_NAME);
@@ -103,7 +104,8 @@ static void inspect_mapping(struct target *target, const struct identity *identi
 	if (target->file >= 0)
 		return;
 	/* In another mount namespace, the path starts at the target's own root. */
-	path = memcpy(path - strlen("root"), "root", strlen("root"));
+	path -= sizeof(root);
+	memcpy(path, root, sizeof(root));
 	try_file(target, identity,
 		 (int)raw_syscall(SYS_openat, identity->directory, path, FILE_FLAGS));
 }

@@ -10,6 +10,8 @@
 /* Room for totals per function, beyond the table that the user asked for. */
 #define PATHS_EXTRA_BYTES (16 << 20)
 
+extern uint32_t profk_path_chains[]; /* for totals.inc */
+
 /* Under the lock, once the header is filled in; in any mode. */
 void profk_paths_reset(void);
 

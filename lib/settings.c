@@ -13,7 +13,7 @@
 
 __attribute__((weak, visibility("default"))) const char *profk_default_options(void);
 
-bool profk_constructor_ran; /* hooks.S reads it too */
+bool profk_constructor_ran;
 static struct options initial;
 static const struct options *in_force;
 

@@ -11,6 +11,8 @@ const struct options *profk_settings(void);
 /* Under the lock. Replaces what the last call applied, or returns -EINVAL and changes nothing. */
 int profk_settings_change(const char *text);
 
+extern bool profk_constructor_ran; /* for hooks.S */
+
 /* False while the loader runs ifunc resolvers, when libc cannot be called yet. Needs no lock. */
 bool profk_libc_is_ready(void);
 void profk_libc_became_ready(void);

@@ -14,9 +14,11 @@
 /* A browser opens this many within a second or two. */
 #define MAX_PATHS 500000
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the assembler takes only joined literals. */
 #define EMBED(name, path)                                                               \
 	__asm__(".pushsection .rodata\n" #name ":\n.incbin \"tools/export/" path "\"\n" \
 		".byte 0\n.popsection")
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 extern const char page_markup[], page_style[], page_script[];
 
