@@ -167,11 +167,8 @@ static void try_commit(struct attempt *attempt)
 	}
 	if (!profk_commit(attempt->rseq, &commit))
 		return;
-
-	struct profk_header *header = LOAD(profk_process.header);
-
-	if (lost && header)
-		__atomic_fetch_add(&header->lost_events, lost, __ATOMIC_RELAXED);
+	if (lost)
+		count_lost_events(at->generation, lost);
 	at->events += events_in(attempt->change);
 	at->token = commit.new_token;
 	at->state = commit.new_state;

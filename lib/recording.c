@@ -171,7 +171,6 @@ static int open_recording(const struct options *options)
 	profk_notes_reset();
 	profk_labels_reset();
 	profk_threads_reset();
-	profk_buffers_reset();
 	profk_paths_reset();
 	profk_identity_note();
 	profk_loader_list();
@@ -268,6 +267,7 @@ void profk_recording_release(void)
 	STORE(profk_process.threshold_ticks, 0);
 	STORE(profk_process.paths, NULL);
 	profk_process.first_generation = 0;
+	profk_buffers_reset();
 	profk_storage_close();
 	profk_file_close();
 }

@@ -90,6 +90,15 @@ static inline bool fast_path_is_allowed(void)
 	       !profk_local.sharer_checks && !profk_local.ended_span;
 }
 
+/* What went wrong only because its recording has ended is no loss to the next one. */
+static inline void count_lost_events(uint64_t generation, uint32_t events)
+{
+	struct profk_header *header = LOAD(profk_process.header);
+
+	if (header && generation == LOAD(profk_process.generation))
+		__atomic_fetch_add(&header->lost_events, events, __ATOMIC_RELAXED);
+}
+
 static inline uint64_t read_tsc(void)
 {
 	return __builtin_ia32_rdtsc();

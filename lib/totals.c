@@ -77,12 +77,11 @@ static uint32_t link_for(const struct position *at, uint32_t depth, uint64_t fun
 static void count_call(uint64_t generation, uint32_t link)
 {
 	struct profk_path *path = path_of_link(link);
-	struct profk_header *header = LOAD(profk_process.header);
 
 	if (path)
 		add(generation, &path->calls, 1);
-	else if (header)
-		__atomic_fetch_add(&header->lost_events, 2, __ATOMIC_RELAXED);
+	else
+		count_lost_events(generation, 2);
 }
 
 void profk_totals_count(const struct position *at, uint64_t function)

@@ -80,6 +80,11 @@ TEST(nothing_takes_the_buffers_from_a_visitor)
 	EXPECT_STREQ("counted 1\n", call_tree("inside.profk"));
 }
 
+TEST(a_child_forked_by_a_visitor_can_start)
+{
+	must_run("PROFK_OPTIONS=backend=memory %s visitor_that_forks", BUFFERS);
+}
+
 TEST(a_snapshot_holds_all_up_to_its_moment)
 {
 	const char *options[] = { "backend=memory", "mode=stream:buffer_size=4k", "backend=auto" };

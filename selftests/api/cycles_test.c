@@ -19,7 +19,7 @@ FIXTURE_VARIANT(cycles) {
 };
 FIXTURE_VARIANT_ADD(cycles, gcc) { "gcc", "", 10000, 1 };
 FIXTURE_VARIANT_ADD(cycles, clang) { "clang", "", 500, 2 };
-FIXTURE_VARIANT_ADD(cycles, no_rseq) { "gcc", "glibc.pthread.rseq=0", 200, 3 };
+FIXTURE_VARIANT_ADD(cycles, no_rseq) { "gcc", "glibc.pthread.rseq=0", 2000, 3 };
 /* clang-format on */
 
 FIXTURE_SETUP(cycles)

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "audit.h"
 #include "workers.h"
@@ -86,6 +87,24 @@ UNTRACED static void visitor_that_meddles(void)
 	CHECK(profk_process_buffers(NULL, NULL) == -EINVAL);
 	CHECK(profk_process_buffers(meddle, &visits) == 7 && visits == 1);
 	CHECK(profk_start(NULL) == 0);
+}
+
+UNTRACED static int fork_and_stop_visiting(const void *data, size_t size, void *child)
+{
+	*(pid_t *)child = fork();
+	return 1;
+}
+
+UNTRACED static void visitor_that_forks(void)
+{
+	pid_t child = -1;
+	int status;
+
+	counted();
+	CHECK(profk_stop() == 0);
+	CHECK(profk_process_buffers(fork_and_stop_visiting, &child) == 1);
+	CHECK(profk_start(NULL) == 0);
+	CHECK(!child || (waitpid(child, &status, 0) == child && status == 0));
 }
 
 TRACED static void snapshot_midway(void)
@@ -192,6 +211,7 @@ UNTRACED int main(int argc, char **argv)
 	SCENARIO(visit)
 	SCENARIO(visit_in_place)
 	SCENARIO(visitor_that_meddles)
+	SCENARIO(visitor_that_forks)
 	SCENARIO(snapshot_midway)
 	SCENARIO(snapshot_to_bad_places)
 	SCENARIO(snapshot_under_load)

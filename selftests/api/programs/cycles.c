@@ -34,6 +34,7 @@ struct tally {
 struct cycle {
 	const struct setting *setting;
 	uint64_t own_events;
+	uint64_t extra_exits; /* of a call that a pause closed, and that returned after it */
 	struct tally before_start;
 	struct tally counted_from; /* after the start, or the latest resume */
 };
@@ -91,7 +92,7 @@ UNTRACED static void check_counts(const struct cycle *cycle, const struct audit 
 
 		CHECK(!thread.gaps && thread.next_event >= thread.made);
 		CHECK(thread.events + EVENTS_PER_ROUND >= least * EVENTS_PER_ROUND);
-		CHECK(thread.events <= most * EVENTS_PER_ROUND);
+		CHECK(thread.events <= most * EVENTS_PER_ROUND + cycle->extra_exits);
 		workers_events += thread.events;
 	}
 }
@@ -118,6 +119,7 @@ UNTRACED static void interrupt(struct cycle *cycle)
 		CHECK(profk_pause() == 0);
 		counted();
 		CHECK(profk_resume() == 0);
+		cycle->extra_exits = WORKER_DEPTH;
 	} else {
 		cycle->before_start = tally_now();
 		CHECK(profk_reset() == 0);

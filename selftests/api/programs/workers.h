@@ -12,6 +12,7 @@
 
 #define WORKERS 8
 #define EVENTS_PER_ROUND 10
+#define WORKER_DEPTH 3
 
 static struct worker {
 	volatile uint64_t rounds;
