@@ -13,11 +13,11 @@
 /* The mean below which a call is brief. The two hooks add some 2% to a call of this length. */
 #define BRIEF_NS 1000
 /* No sample counts for more, so that preemption or a rare slow callee does not decide. */
-#define LONGEST_SAMPLE_IN_BRIEFS 16
-/* A recursive call is timed again in each call around it, so it counts for less still. */
-#define LONGEST_RECURSION_IN_BRIEFS 2
+#define LONGEST_SAMPLE(brief) (16 * (brief))
+/* A recursive call is timed again in each call around it. A binary tree's leaves outweigh this. */
+#define LONGEST_RECURSION(brief) (3 * (brief) / 2)
 /* Events cost far more without rseq, so longer calls are too brief to time. */
-#define BRIEF_NS_WITHOUT_RSEQ 4000
+#define BRIEF_NS_WITHOUT_RSEQ 8000
 #define MIN_CALLS_PER_SECOND 10000
 #define NS_PER_SECOND 1000000000
 
@@ -55,9 +55,8 @@ void profk_mute_sample(struct function *function, const struct profk_frame *fram
 	const uint64_t now = read_tsc();
 	const uint16_t samples = LOAD(function->samples) + 1;
 	const uint64_t brief = LOAD(brief_ticks);
-	const uint64_t longest =
-		brief * (frame[-1].function == frame->function ? LONGEST_RECURSION_IN_BRIEFS :
-								 LONGEST_SAMPLE_IN_BRIEFS);
+	const uint64_t longest = frame[-1].function == frame->function ? LONGEST_RECURSION(brief) :
+									 LONGEST_SAMPLE(brief);
 	const uint32_t ticks = (samples > 1 ? LOAD(function->sampled_ticks) : 0) +
 			       MIN(now - frame->entry_tsc, longest);
 

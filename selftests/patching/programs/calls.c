@@ -102,7 +102,7 @@ UNTRACED static void spin(long microseconds)
 
 TRACED static void slow(void)
 {
-	spin(10);
+	spin(30);
 	BARRIER();
 }
 
