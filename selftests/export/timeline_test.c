@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "scenes.h"
+#include "selftests/support/craft.h"
 
 FIXTURE(timeline){};
 
@@ -160,6 +161,19 @@ TEST_F(timeline, has_a_deferred_kill_before_the_death)
 
 	EXPECT_EQ(100000, (number_of(kill, "ns") + 500000) / 1000000);
 	EXPECT_EQ(101000, (number_of(death, "ns") + 500000) / 1000000);
+}
+
+/* A ring often begins with an exit, whose call then ends at the moment when its callers begin. */
+TEST(speedscope_keeps_its_place_after_a_call_of_no_length)
+{
+	craft_simple("main@10 outer@10 brief@10 /brief@10 inner@20 /inner@25 /outer@30 /main@50");
+
+	json_t *rows = json_object_get(view("speedscope", "chrome", ""), "rows");
+
+	EXPECT_EQ(15, number_of(row_where(rows, "function", "outer"), "self_ns"));
+	EXPECT_EQ(20, number_of(row_where(rows, "function", "main"), "self_ns"));
+	rows = json_object_get(ask_viewer("chrome", "out.chrome"), "rows");
+	EXPECT_EQ(1, number_of(row_where(rows, "function", "brief"), "calls"));
 }
 
 TEST_HARNESS_MAIN

@@ -10,6 +10,14 @@ struct chrome {
 	bool has_events;
 };
 
+/* A track's `data`. */
+struct chrome_track {
+	GString *ids;
+	GPtrArray *entered; /* GString: the names of calls that began at `entered_ns`, not yet
+			       written */
+	uint64_t entered_ns;
+};
+
 static GString *quoted(const char *text)
 {
 	json_auto_t *value = json_of_text(text);
@@ -55,24 +63,38 @@ static void begin_event(struct timeline *timeline, char phase, uint64_t ns, cons
 	spool_write(timeline->spool, name->str, name->len);
 }
 
-static void begin_thread_event(struct timeline *timeline, const struct thread *thread, char phase,
-			       uint64_t ns, const struct function *function)
+static struct chrome_track *track_of(const struct thread *thread)
+{
+	return ((const struct track *)thread->data)->data;
+}
+
+static GString *name_of(struct timeline *timeline, const struct function *function)
 {
 	struct chrome *chrome = timeline->data;
-	const struct track *track = thread->data;
 	uint32_t number = catalog_number(timeline->catalog, function);
 
 	if (number > chrome->names->len)
 		g_ptr_array_add(chrome->names, quoted(function->name));
-	begin_event(timeline, phase, ns, track->data, chrome->names->pdata[number - 1]);
+	return chrome->names->pdata[number - 1];
+}
+
+static void write_entries(struct timeline *timeline, struct chrome_track *track)
+{
+	for (guint i = 0; i < track->entered->len; i++) {
+		begin_event(timeline, 'B', track->entered_ns, track->ids, track->entered->pdata[i]);
+		ADD(timeline->spool, "}");
+	}
+	track->entered->len = 0;
 }
 
 static void on_enter(void *context, struct thread *thread, struct call *call)
 {
-	struct timeline *timeline = context;
+	struct chrome_track *track = track_of(thread);
 
-	begin_thread_event(timeline, thread, 'B', call->start_ns, call->function);
-	ADD(timeline->spool, "}");
+	if (call->start_ns != track->entered_ns)
+		write_entries(context, track);
+	track->entered_ns = call->start_ns;
+	g_ptr_array_add(track->entered, name_of(context, call->function));
 }
 
 static void add_remarks(struct spool *spool, uint32_t flags)
@@ -92,8 +114,18 @@ static void add_remarks(struct spool *spool, uint32_t flags)
 static void on_exit_call(void *context, struct thread *thread, struct call *call, uint64_t end_ns)
 {
 	struct timeline *timeline = context;
+	struct chrome_track *track = track_of(thread);
+	const GString *name = name_of(timeline, call->function);
 
-	begin_thread_event(timeline, thread, 'E', end_ns, call->function);
+	/* Viewers sort by time, and then cannot tell a call's end from its start if they tie. */
+	if (track->entered->len && end_ns == track->entered_ns) {
+		track->entered->len--;
+		begin_event(timeline, 'i', end_ns, track->ids, name);
+		ADD(timeline->spool, ",\"s\":\"t\",\"cat\":\"call\"");
+	} else {
+		write_entries(timeline, track);
+		begin_event(timeline, 'E', end_ns, track->ids, name);
+	}
 	if (remarks_of(call))
 		add_remarks(timeline->spool, remarks_of(call));
 	ADD(timeline->spool, "}");
@@ -102,8 +134,10 @@ static void on_exit_call(void *context, struct thread *thread, struct call *call
 static void on_mark(void *context, struct thread *thread, const struct function *label, uint64_t ns)
 {
 	struct timeline *timeline = context;
+	struct chrome_track *track = track_of(thread);
 
-	begin_thread_event(timeline, thread, 'i', ns, label);
+	write_entries(timeline, track);
+	begin_event(timeline, 'i', ns, track->ids, name_of(timeline, label));
 	ADD(timeline->spool, ",\"s\":\"t\"}");
 }
 
@@ -137,13 +171,19 @@ static void on_process_event(struct timeline *timeline, uint32_t pid, const char
 
 static void on_track_begin(struct timeline *timeline G_GNUC_UNUSED, struct track *track)
 {
-	track->data = ids_of(track->pid, track->tid);
+	struct chrome_track *own = g_new0(struct chrome_track, 1);
+
+	own->ids = ids_of(track->pid, track->tid);
+	own->entered = g_ptr_array_new();
+	track->data = own;
 }
 
 static void on_track_end(struct timeline *timeline, struct track *track, const char *name)
 {
-	g_autoptr(GString) ids = track->data;
+	g_autofree struct chrome_track *own = track->data;
+	g_autoptr(GString) ids = own->ids;
 
+	g_ptr_array_unref(own->entered);
 	write_name(timeline, ids, "thread_name", name);
 }
 

@@ -6,11 +6,13 @@ const tally = require("./tally");
 
 const text = new TextDecoder("utf-8", { fatal: true }).decode(require("fs").readFileSync(process.argv[2]));
 
-for (const { ph, ts, pid, tid, name, args, s } of JSON.parse(text).traceEvents) {
+for (const { ph, ts, pid, tid, name, args, s, cat } of JSON.parse(text).traceEvents) {
 	const ns = Math.round(ts * 1000);
-	if (ph === "B")
+	if (ph === "B" || cat === "call")
 		tally.begin(tid, name, ns);
-	else if (ph === "E")
+	if (ph === "B")
+		continue;
+	if (ph === "E" || cat === "call")
 		assert.equal(tally.end(tid, ns, args ?? {}), name);
 	else if (ph === "i")
 		tally.seen.instants.push({ name, ns, scope: { p: "process", t: "thread" }[s] });
