@@ -20,6 +20,17 @@ TEST(frames_beyond_the_shadow_stack_come_from_the_log)
 		"  ... 3 frames left out: too deep for the shadow stack\n  #5   a  for 0.108 us\n");
 }
 
+TEST(times_are_lower_bounds_after_a_death_that_nothing_saw)
+{
+	struct craft *craft = craft_new();
+
+	craft->header.end_kind = PROFK_END_NONE;
+	SEGMENT(craft_buffer(craft, 1), "main@10 a@30");
+	STACK(craft, "main@10 a@30", 2, 2);
+	craft_save(craft, "profk.data/a.profk");
+	EXPECT_HAS(must_run("profk-dump stacks"), "#1   main  for at least 0.020 us\n");
+}
+
 TEST(only_live_threads_count_and_the_larger_chunk)
 {
 	struct craft *craft = craft_new();

@@ -88,6 +88,9 @@ static guint count_repeats(const struct last_stack *stack, guint first)
 static void print_frames(FILE *file, const struct session *session, const struct last_stack *stack,
 			 bool with_times)
 {
+	const bool is_lower_bound =
+		stack->recording->end.kind == END_UNKNOWN && !stack->recording->header->stop_tsc;
+
 	if (!stack->frames->len && !stack->omitted)
 		fputs("  (in no instrumented function)\n", file);
 	for (guint i = 0, number = 0;; i++, number++) {
@@ -101,7 +104,8 @@ static void print_frames(FILE *file, const struct session *session, const struct
 		fprintf(file, "  #%-3u ", number);
 		function_print_in_full(file, session, frame_at(stack, i)->function);
 		if (with_times)
-			fprintf(file, "  for %s", duration_text(frame_at(stack, i)->open_ns).text);
+			fprintf(file, "  for %s%s", is_lower_bound ? "at least " : "",
+				duration_text(frame_at(stack, i)->open_ns).text);
 		putc('\n', file);
 
 		guint repeats = count_repeats(stack, i);
