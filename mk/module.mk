@@ -72,10 +72,11 @@ CHECK_LAST += $(foreach series,$(GUEST_SERIES),'selftests/guest/check $(BUILD) $
 
 $(BUILD)/selftests/kill/listener-static: VARIANT = -static
 $(BUILD)/selftests/kill/listener-counted: VARIANT = --coverage
+$(BUILD)/selftests/kill/listener-counted: HOOKS = --instrument=fastest
 $(BUILD)/selftests/kill/listener-counted: $(COUNTER_RUNTIME)
 $(LISTENERS): selftests/kill/programs/listener.c $(LINKED_LIBRARIES) $(PUBLIC_HEADERS) | $(PROFK_CC)
 	@mkdir -p $(@D)
-	$(PROFK_CC) $(CC) -O2 -g -D_GNU_SOURCE -I. $(VARIANT) $< -o $@
+	$(PROFK_CC) $(HOOKS) $(CC) -O2 -g -D_GNU_SOURCE -I. $(VARIANT) $< -o $@
 
 $(BUILD)/selftests/module/call32: selftests/module/programs/call32.S
 	@mkdir -p $(@D)

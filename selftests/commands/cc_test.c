@@ -78,7 +78,8 @@ TEST_F(compiler, builds_cxx_from_standard_input)
 TEST_F(compiler, writes_intel_syntax)
 {
 	build("$CC -masm=intel steps.c -o app");
-	expect_traced();
+	/* gcc then gets -finstrument-functions, which comes before inlining. */
+	expect_calls(7, g_str_equal(variant->c, "gcc") ? 7 : 0);
 }
 
 TEST_F(compiler, links_statically)

@@ -85,8 +85,10 @@ TEST_F(module, the_names_and_counters_of_a_deleted_program_survive)
 	kill_and_reap(pid);
 	EXPECT_STREQ("device", text_of(only_process(), "backend"));
 	EXPECT_EQ(1, calls_of(dump("report"), "work_for_ever"));
-	expect_in(must_run("profk-dump counters -o out && gcov -b --stdout out/*.gcda"),
-		  "function say called 2 ");
+	must_run("profk-dump counters -o out");
+	EXPECT_STREQ("2\n",
+		     must_run("gcov --json-format --stdout out/*.gcda | jq '.files[].functions[] | "
+			      "select(.name == \"say\").execution_count'"));
 }
 
 /* Its two kills can fall more than 100 ms apart on a busy machine. Then the second is immediate. */

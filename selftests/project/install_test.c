@@ -41,7 +41,7 @@ static void expect_example(const char *prefix, const char *build)
 	char *script = g_strconcat(
 		"{ ", build,
 		"; } >&2; rm -rf profk.data; for start in '' profk-record; do $start ./app; "
-		"profk-dump report --format=csv | grep -cE '^step,app,7,'; done",
+		"profk-dump report --format=csv | grep -cE '^step,app,false,7,'; done",
 		NULL);
 	char *output = as_user(prefix, script);
 
