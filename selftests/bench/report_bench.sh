@@ -38,11 +38,11 @@ measure_size() {
 	expect "a large enough stream" $((events >= $1 * 1000000)) 1
 	race_readers "$events"
 
+	first_speed=${first_speed:-$(median one)}
 	heading "A report of $events events"
 	row 'on one core' "$(median one)" million/s
 	target "on $(nproc) cores" "$(ratio all one)" 'x one core' '> 1'
-	target 'time per event' "$(calculate "${first_speed:=$(median one)} / $(median one)")" \
-		'x smallest' '<= 1.1'
+	target 'time per event' "$(calculate "$first_speed / $(median one)")" 'x smallest' '<= 1.1'
 	target memory "$(peak_mb profk-dump report)" MB '< 100'
 	target 'size of the stream' "$(calculate "$(stat -c %s profk.data/*.profk) / $events")" \
 		bytes/event '<= 8.5'
