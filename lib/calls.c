@@ -67,8 +67,10 @@ bool profk_position_for_event(struct position *at)
 
 static void open_fast_path(void)
 {
+	const intptr_t rseq = (intptr_t)registered_rseq();
+
 	if (fast_path_is_allowed() && !LOAD(profk_filters.any))
-		STORE(profk_local.fast_rseq, registered_rseq());
+		STORE(profk_local.fast_rseq, LOAD(profk_process.paths) ? -rseq : rseq);
 }
 
 void profk_record_entry(const struct call *call)

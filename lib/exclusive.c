@@ -110,7 +110,7 @@ void profk_exclusive(void (*work)(void *argument), void *argument)
 	const uint64_t mask = profk_block_signals();
 
 	/* The slow path opens the fast one again, once it is safe. */
-	STORE(profk_local.fast_rseq, NULL);
+	STORE(profk_local.fast_rseq, 0);
 	profk_local.exclusive = true;
 	profk_mutex_lock(&profk_process.lock);
 	call_unnoticed(work, argument);

@@ -45,7 +45,7 @@ uint32_t profk_measure_hook_cost(void)
 	buffer->owner = UINT64_MAX;
 	profk_local.token = buffer->owner;
 	profk_local.thread = thread;
-	profk_local.fast_rseq = &unregistered;
+	profk_local.fast_rseq = (intptr_t)&unregistered;
 	STORE(profk_process.no_lanes[0], buffer);
 
 	for (int i = 0; i < ROUNDS; i++) {

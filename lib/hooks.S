@@ -12,10 +12,17 @@
 #include "layout.h"
 #include "rseq.inc"
 
+/*
+ * On a core of its own, all this hides behind rdtsc. Where a sibling thread shares the core, each
+ * instruction counts, and so does each register that gcc's hooks must save: these and %rax, %rdx
+ * and %r8 are all.
+ */
 #define thread %r9
-#define state %r10
-#define depth %r10d
-#define top %r11
+#define top %rcx /* the depth times FRAME_SIZE */
+
+#define TOP(field) THREAD_FLOOR + FRAME_##field(thread, top)
+#define ABOVE_TOP(field) FRAME_SIZE + TOP(field)
+#define BELOW_TOP(field) -FRAME_SIZE + TOP(field)
 
 /* How far the fast path looks for a function's return address. */
 #define SHORT_SEARCH_BYTES 256
@@ -23,39 +30,34 @@
 /* Leaves the TLS offset in `thread`, and the rseq area in %rax. The section must begin here. */
 .macro ARM hook, way
 	RSEQ_DESCRIPTOR .L\hook\()_\way\()_section, .L\hook\()_\way\()_start, .L\hook\()_\way\()_end, .L\hook\()_slow
+	.ifc	\way, events
 	mov	profk_local@gottpoff(%rip), thread
 	mov	%fs:LOCAL_FAST_RSEQ(thread), %rax
 	test	%rax, %rax
-	.ifc	\way, events
-	jz	.L\hook\()_gate
+	jle	.L\hook\()_totals
 	.else
-	jz	.L\hook\()_slow
+.L\hook\()_totals:
+	neg	%rax
+	jz	.L\hook\()_gate
 	.endif
 .L\hook\()_\way\()_admitted:
 	lea	.L\hook\()_\way\()_section(%rip), %rdx
 	mov	%rdx, RSEQ_CS(%rax)
 .endm
 
-/* Sets `top`. \full is the jump for a depth without a frame. */
+/* Turns the depth in %ecx into `top`. \full is the jump for a depth without a frame. */
 .macro FIND_TOP full, slow
-	cmp	THREAD_CAPACITY(thread), depth
+	cmp	THREAD_CAPACITY(thread), %ecx
 	\full	\slow
-	mov	depth, %eax
-	shl	$FRAME_SHIFT, %rax
-	lea	THREAD_FLOOR(thread, %rax), top
-.endm
-
-.macro READ_TSC
-	rdtsc
-	shl	$32, %rdx
-	or	%rdx, %rax
+	shl	$FRAME_SHIFT, %ecx
 .endm
 
 /*
  * Each hook exists twice, for two ways to store a call. Each way has these macros:
- *	LOCATE_way full, hook		sets `thread`, `state` and `top`
- *	ENTRY_way hook, EXIT_way hook	store the event of the function in %rcx, commit, and end
- *					the section with the label .L<hook>_<way>_end
+ *	LOCATE_way full, hook	sets `thread` and `top`
+ *	ENTRY_way hook, function
+ *	EXIT_way hook, function	store the event, commit, and end the section with the label
+ *				.L<hook>_<way>_end
  */
 #include "events.inc"
 #include "totals.inc"
@@ -69,7 +71,6 @@
 	.hidden	profk_own\name
 profk_own\name:
 \name:
-	endbr64
 #ifdef PROFK_STATIC
 	/* A static program runs its ifunc resolvers before it has thread-local storage. */
 	cmpb	$0, profk_constructor_ran(%rip)
@@ -93,8 +94,9 @@ profk_own\name:
 .Lenter_\way\()_start:
 	/* Not a direct call from the top frame. That frame is still open in three cases. */
 .Lenter_indirect_\way:
-	test	depth, depth
+	test	top, top
 	jz	.Lenter_push_\way
+	mov	TOP(STACK_POINTER), %rax
 	cmp	%rsp, %rax
 	jb	.Lenter_slow
 	je	.Lenter_inlined_\way
@@ -109,27 +111,27 @@ profk_own\name:
 	cmp	(%rdx), %rsi
 	jne	1b
 	/* Code that ran since a longjmp would have overwritten the top frame's return address. */
-	mov	FRAME_STACK_POINTER - FRAME_SIZE(top), %rax
+	mov	BELOW_TOP(STACK_POINTER), %rax
 	mov	%rax, %rdx
 	sub	%rsp, %rdx
 	cmp	$NEARBY_STACK_BYTES, %rdx
 	ja	.Lenter_push_\way
-	mov	FRAME_CALLER(top), %edx
+	mov	TOP(CALLER), %edx
 	cmp	(%rax), %edx
 	je	.Lenter_push_\way
-	cmp	FRAME_CALLER - FRAME_SIZE(top), %edx
+	cmp	BELOW_TOP(CALLER), %edx
 	je	.Lenter_push_\way
 	jmp	.Lenter_slow
 	/* Or this function was inlined into it, and is not open there already. */
 .Lenter_inlined_\way:
-	cmp	FRAME_CALLER(top), %esi
+	cmp	TOP(CALLER), %esi
 	jne	.Lenter_slow
 	mov	(%rsp), %rax
 	mov	%rax, %rdx
 	sub	%rdi, %rdx
 	cmp	$PROLOGUE_BYTES, %rdx
 	jb	.Lenter_slow
-	mov	top, %rdx
+	lea	THREAD_FLOOR(thread, top), %rdx
 1:	cmp	FRAME_HOOK_SITE(%rdx), %eax
 	je	.Lenter_slow
 	sub	$FRAME_SIZE, %rdx
@@ -142,21 +144,19 @@ profk_own\name:
 	ARM	enter, \way
 	LOCATE_\way jae, enter
 	/* A direct call put its return address where the caller's own hook call had. */
-	mov	FRAME_STACK_POINTER(top), %rax
-	lea	-1(%rax), %rdx
-	sub	%rsp, %rdx
-	cmp	$NEARBY_STACK_BYTES, %rdx
-	jae	.Lenter_indirect_\way
-	cmp	(%rax), %rsi
+	mov	TOP(STACK_POINTER), %rax
+	sub	%rsp, %rax
+	cmp	$NEARBY_STACK_BYTES, %rax
+	ja	.Lenter_indirect_\way
+	cmp	(%rsp, %rax), %rsi
 	jne	.Lenter_indirect_\way
 .Lenter_push_\way:
 	mov	(%rsp), %eax
-	mov	%rdi, FRAME_SIZE + FRAME_FUNCTION(top)
-	mov	%rsp, FRAME_SIZE + FRAME_STACK_POINTER(top)
-	mov	%esi, FRAME_SIZE + FRAME_CALLER(top)
-	mov	%eax, FRAME_SIZE + FRAME_HOOK_SITE(top)
-	mov	%rdi, %rcx
-	ENTRY_\way enter
+	mov	%rdi, ABOVE_TOP(FUNCTION)
+	mov	%rsp, ABOVE_TOP(STACK_POINTER)
+	mov	%esi, ABOVE_TOP(CALLER)
+	mov	%eax, ABOVE_TOP(HOOK_SITE)
+	ENTRY_\way enter, %rdi
 	ret
 .endm
 
@@ -164,17 +164,16 @@ profk_own\name:
 	ARM	exit, \way
 .Lexit_\way\()_start:
 	LOCATE_\way ja, exit
-	cmp	FRAME_FUNCTION(top), %rdi
+	cmp	TOP(FUNCTION), %rdi
 	jne	.Lexit_slow
-	cmp	FRAME_STACK_POINTER(top), %rsp
+	cmp	TOP(STACK_POINTER), %rsp
 	jbe	1f
 	/* Above its frame: right only if the function jumped here, as its last act. */
 	cmp	(%rsp), %rsi
 	jne	.Lexit_slow
-	cmp	FRAME_STACK_POINTER - FRAME_SIZE(top), %rsp
+	cmp	BELOW_TOP(STACK_POINTER), %rsp
 	ja	.Lexit_slow
-1:	mov	%rdi, %rcx
-	EXIT_\way exit
+1:	EXIT_\way exit, %rdi
 	ret
 .endm
 
@@ -184,7 +183,6 @@ profk_own\name:
 BEGIN_HOOK __cyg_profile_func_enter
 	CYG_ENTRY events
 	CYG_ENTRY_INDIRECT totals
-.Lenter_totals:
 	CYG_ENTRY totals
 	CYG_SLOW_PATH enter, profk_cyg_entry
 	CYG_GATE enter, profk_gate_cyg_entry
@@ -195,7 +193,6 @@ BEGIN_HOOK __cyg_profile_func_enter
 	.cfi_startproc
 BEGIN_HOOK __cyg_profile_func_exit
 	CYG_EXIT events
-.Lexit_totals:
 	CYG_EXIT totals
 	CYG_SLOW_PATH exit, profk_cyg_exit
 	CYG_GATE exit, profk_gate_cyg_exit
@@ -209,7 +206,7 @@ BEGIN_HOOK __cyg_profile_func_exit
  * may have any alignment. (%rsp) points into the function; 8(%rsp) is its return address.
  */
 
-#define SAVED_BYTES 56
+#define SAVED_BYTES 40
 
 .macro SAVE_IN_RED_ZONE
 	mov	%rax, -8(%rsp)
@@ -217,8 +214,6 @@ BEGIN_HOOK __cyg_profile_func_exit
 	mov	%rcx, -24(%rsp)
 	mov	%r8, -32(%rsp)
 	mov	%r9, -40(%rsp)
-	mov	%r10, -48(%rsp)
-	mov	%r11, -56(%rsp)
 .endm
 
 .macro RESTORE_AND_RETURN
@@ -227,8 +222,6 @@ BEGIN_HOOK __cyg_profile_func_exit
 	mov	-24(%rsp), %rcx
 	mov	-32(%rsp), %r8
 	mov	-40(%rsp), %r9
-	mov	-48(%rsp), %r10
-	mov	-56(%rsp), %r11
 	ret
 .endm
 
@@ -241,12 +234,16 @@ BEGIN_HOOK __cyg_profile_func_exit
 	sub	$SAVED_BYTES + 8, %rsp
 	push	%rdi
 	push	%rsi
+	push	%r10
+	push	%r11
 	and	$-16, %rsp
 	mov	(%rbp), %rdi
 	lea	8(%rbp), %rsi
 	call	\handler
 	mov	-SAVED_BYTES - 16(%rbp), %rdi
 	mov	-SAVED_BYTES - 24(%rbp), %rsi
+	mov	-SAVED_BYTES - 32(%rbp), %r10
+	mov	-SAVED_BYTES - 40(%rbp), %r11
 	mov	%rbp, %rsp
 	.cfi_def_cfa_register %rsp
 	mov	-SAVED_BYTES - 8(%rsp), %rbp
@@ -266,22 +263,21 @@ BEGIN_HOOK __cyg_profile_func_exit
 .Lfentry_\way\()_start:
 	LOCATE_\way jae, fentry
 	/* The top frame is open if it lies above this one, and its return address is in place. */
-	lea	8(%rsp), %rcx
-	mov	FRAME_STACK_POINTER(top), %rax
-	mov	%rax, %rdx
-	sub	%rcx, %rdx
+	lea	8(%rsp), %rdx
+	mov	TOP(STACK_POINTER), %rax
+	sub	%rdx, %rax
 	jbe	.Lfentry_slow
-	cmp	$NEARBY_STACK_BYTES, %rdx
+	cmp	$NEARBY_STACK_BYTES, %rax
 	ja	1f
-	mov	(%rax), %eax
-	cmp	FRAME_CALLER(top), %eax
+	mov	(%rdx, %rax), %eax
+	cmp	TOP(CALLER), %eax
 	jne	.Lfentry_slow
-1:	mov	%rcx, FRAME_SIZE + FRAME_STACK_POINTER(top)
-	mov	(%rcx), %eax
-	mov	%rax, FRAME_SIZE + FRAME_CALLER(top) /* and hook_site = 0 */
-	mov	(%rsp), %rcx
-	mov	%rcx, FRAME_SIZE + FRAME_FUNCTION(top)
-	ENTRY_\way fentry
+1:	mov	%rdx, ABOVE_TOP(STACK_POINTER)
+	mov	(%rdx), %eax
+	mov	%rax, ABOVE_TOP(CALLER) /* and hook_site = 0 */
+	mov	(%rsp), %rax
+	mov	%rax, ABOVE_TOP(FUNCTION)
+	ENTRY_\way fentry, (%rsp)
 	RESTORE_AND_RETURN
 .endm
 
@@ -290,12 +286,11 @@ BEGIN_HOOK __cyg_profile_func_exit
 .Lreturn_\way\()_start:
 	LOCATE_\way ja, return
 	lea	8(%rsp), %rax
-	cmp	FRAME_STACK_POINTER(top), %rax
+	cmp	TOP(STACK_POINTER), %rax
 	jne	.Lreturn_slow
-	cmpl	$0, FRAME_HOOK_SITE(top)
+	cmpl	$0, TOP(HOOK_SITE)
 	jne	.Lreturn_slow
-	mov	FRAME_FUNCTION(top), %rcx
-	EXIT_\way return
+	EXIT_\way return, TOP(FUNCTION)
 	RESTORE_AND_RETURN
 .endm
 
@@ -305,7 +300,6 @@ BEGIN_HOOK __cyg_profile_func_exit
 BEGIN_HOOK __fentry__
 	SAVE_IN_RED_ZONE
 	FENTRY	events
-.Lfentry_totals:
 	FENTRY	totals
 	FENTRY_SLOW_PATH fentry, profk_fentry_entry
 	FENTRY_GATE fentry, profk_gate_fentry_entry
@@ -321,7 +315,6 @@ profk_return_hook:
 BEGIN_HOOK __return__
 	SAVE_IN_RED_ZONE
 	RETURN	events
-.Lreturn_totals:
 	RETURN	totals
 	FENTRY_SLOW_PATH return, profk_fentry_exit
 	FENTRY_GATE return, profk_gate_fentry_exit

@@ -35,7 +35,8 @@ struct process {
 
 /* Kept small: when a plugin brings libprofk in, this must fit glibc's spare static TLS. */
 struct local {
-	struct rseq *fast_rseq; /* NULL sends every hook to the slow path */
+	/* The rseq area, negated under mode=profile. 0 sends every hook to the slow path. */
+	intptr_t fast_rseq;
 	/*
 	 * Names the thread's current segment; a buffer whose `owner` equals it can be continued.
 	 * The low half is the segment number. The high half is never reused in this address space.

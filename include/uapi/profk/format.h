@@ -262,7 +262,7 @@ static inline __u64 profk_state_events(__u64 state, __u64 count_base)
 /*
  * 64-bit words follow this structure, and begin with a sync record.
  *
- * A writer stores, in this order: the owner fields, the words and the frame, `used`, and last
+ * A writer stores, in this order: the words, the frame and the owner fields; `used`; and last
  * its thread's `state`. x86 keeps stores in order, so all words below `used` are whole. A writer
  * that is preempted or signalled between the last two stores leaves a void event, and then
  * starts a new segment with the same event number. So an event is void if the thread's next
