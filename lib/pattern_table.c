@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "options/patterns.h"
+#include "options/subjects.h"
 #include "pages.h"
 #include "warn.h"
 
@@ -51,11 +52,6 @@ static struct pattern **bucket_of(struct span name)
 	return &table->plain[hash % BUCKETS];
 }
 
-static const char *find(struct span text, const char *word)
-{
-	return memmem(text.start, span_length(text), word, strlen(word));
-}
-
 static void add(struct list_item *item, struct span typed, struct span object, uint64_t address)
 {
 	char *text = take(2 * span_length(typed));
@@ -82,37 +78,13 @@ static void add(struct list_item *item, struct span typed, struct span object, u
 	table->names_functions |= span_length(function) && !span_is(function, "*");
 }
 
-/* As in "app+0x1234", which is how profk-dump shows a function without a name. */
-static uint64_t address_after(const char *mark, const char *end)
-{
-	uint64_t address = 0;
-
-	for (const char *c = mark + strlen("+0x"); c < end; c++) {
-		if (!is_digit(*c) && ((*c | ' ') < 'a' || (*c | ' ') > 'f'))
-			return 0;
-		address = address * 16 + (is_digit(*c) ? *c - '0' : (*c | ' ') - 'a' + 10);
-	}
-	return address;
-}
-
 static void add_pattern(struct list_item *item, struct span text)
 {
-	const struct span any = { text.start, text.start };
-	const char *at = find(text, "@"), *plus = find(text, "+0x"), *lib = find(text, "lib");
-	const uint64_t address = plus ? address_after(plus, text.end) : 0;
+	struct subject subjects[MAX_SUBJECTS];
+	const size_t count = subjects_of_pattern(text, subjects);
 
-	if (address) {
-		add(item, any, (struct span){ text.start, plus }, address);
-	} else if (at) {
-		add(item, span_trim((struct span){ text.start, at }),
-		    span_trim((struct span){ at + 1, text.end }), 0);
-	} else if (find(text, ".so") || (find(text, "/") && !find(text, "operator"))) {
-		add(item, any, text, 0);
-	} else {
-		add(item, text, any, 0);
-		if (lib == text.start + (*text.start == '*') && pattern_has_wildcard(text))
-			add(item, any, text, 0);
-	}
+	for (size_t i = 0; i < count; i++)
+		add(item, subjects[i].function, subjects[i].object, subjects[i].address);
 }
 
 /* Returns the size, or a negative errno. A pipe serves too. */

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "options/patterns.h"
+#include "options/subjects.h"
 #include "pattern_table.h"
 #include "spellings.h"
+#include "state.h"
 #include "symtab.h"
 #include "warn.h"
 
@@ -21,25 +23,6 @@ static bool is_equal(struct span left, struct span right)
 	       !memcmp(left.start, right.start, span_length(left));
 }
 
-/* A pattern matches the end of the path, from a slash on; "libz.so" also matches libz.so.1. */
-static bool matches_path(struct span pattern, const char *path)
-{
-	const bool has_directory = memchr(pattern.start, '/', span_length(pattern));
-	const char *version = strstr(basename(path), ".so.");
-	const char *end = path + strlen(path);
-
-	while (span_length(pattern) > 2 && !memcmp(pattern.start, "./", 2))
-		pattern.start += 2;
-	for (const char *start = has_directory ? path : basename(path); start < end;
-	     start = strchrnul(start, '/') + 1) {
-		if (pattern_matches(pattern, (struct span){ start, end }) ||
-		    (version &&
-		     pattern_matches(pattern, (struct span){ start, version + strlen(".so") })))
-			return true;
-	}
-	return false;
-}
-
 static bool is_in_place(const struct pattern *pattern, const struct candidate *candidate)
 {
 	const struct object *object = candidate->object;
@@ -53,7 +36,7 @@ static bool is_in_place(const struct pattern *pattern, const struct candidate *c
 
 	return (!pattern->address ||
 		(address >= candidate->range.start && address < candidate->range.end)) &&
-	       matches_path(pattern->object, object->note->path);
+	       subject_has_path(pattern->object, object->note->path);
 }
 
 static void accept(const struct pattern *pattern, struct candidate *candidate)
@@ -64,14 +47,8 @@ static void accept(const struct pattern *pattern, struct candidate *candidate)
 		return;
 	candidate->matched[item->filter] = true;
 	item->matched = true;
-	if (item->written)
+	if (item->written && profk_process.header)
 		item->written->matched = true;
-}
-
-/* "*int*" is not meant to match letters that only the mangling put there. */
-static bool may_match_mangled(const struct pattern *pattern)
-{
-	return span_length(pattern->function) >= 2 && !memcmp(pattern->function.start, "_Z", 2);
 }
 
 static void try_name(struct span name, bool is_mangled, struct candidate *candidate)
@@ -83,7 +60,7 @@ static void try_name(struct span name, bool is_mangled, struct candidate *candid
 			accept(pattern, candidate);
 	}
 	for (pattern = profk_patterns_wild(); pattern; pattern = pattern->next) {
-		if ((!is_mangled || may_match_mangled(pattern)) &&
+		if ((!is_mangled || subject_may_be_mangled(pattern->function)) &&
 		    pattern_matches(pattern->function, name))
 			accept(pattern, candidate);
 	}

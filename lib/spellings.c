@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "exclusive.h"
+#include "options/subjects.h"
 #include "pages.h"
 
 /* A program may have a libiberty of its own. */
@@ -13,9 +14,6 @@ __asm__(".hidden cplus_demangle_v3_callback");
 #define NAME_BYTES (256 << 10)
 /* The demangler keeps everything on its stack, and gives up at 2,048 levels. */
 #define STACK_BYTES (2 << 20)
-
-#define OPERATOR "operator"
-#define ANONYMOUS "(anonymousnamespace)::"
 
 static struct workspace {
 	char stack[STACK_BYTES];
@@ -60,41 +58,6 @@ static bool demangle(struct span spellings[SPELLING_COUNT], enum spelling spelli
 	return job.done;
 }
 
-static size_t prefix_length(struct span text, const char *prefix)
-{
-	const size_t length = strlen(prefix);
-
-	return span_length(text) >= length && !memcmp(text.start, prefix, length) ? length : 0;
-}
-
-/* Leaves out template arguments, ABI tags and anonymous namespaces. */
-static struct span make_bare(struct span name)
-{
-	char *const start = workspace->names[SPELLING_BARE];
-	char *to = start;
-
-	for (size_t open = 0; span_length(name);) {
-		const char c = *name.start;
-		size_t kept = prefix_length(name, OPERATOR);
-
-		if (kept) {
-			while (kept < span_length(name) && strchr("<>=-[]", name.start[kept]))
-				kept++;
-			to = open ? to : mempcpy(to, name.start, kept);
-		} else if (c == '<' || c == '[') {
-			open++;
-		} else if (open) {
-			open -= c == '>' || c == ']';
-		} else if (prefix_length(name, ANONYMOUS)) {
-			kept = strlen(ANONYMOUS);
-		} else {
-			*to++ = c;
-		}
-		name.start += kept ?: 1;
-	}
-	return (struct span){ start, to };
-}
-
 size_t profk_spell(const char *symbol, struct span spellings[SPELLING_COUNT])
 {
 	const size_t length = *symbol ? 1 + strcspn(symbol + 1, ".@") : 0;
@@ -109,6 +72,7 @@ size_t profk_spell(const char *symbol, struct span spellings[SPELLING_COUNT])
 	if (!demangle(spellings, SPELLING_FULL, DMGL_PARAMS) ||
 	    !demangle(spellings, SPELLING_WITHOUT_TYPES, 0))
 		return 1;
-	spellings[SPELLING_BARE] = make_bare(spellings[SPELLING_WITHOUT_TYPES]);
+	spellings[SPELLING_BARE] = subject_bare_name(spellings[SPELLING_WITHOUT_TYPES],
+						     workspace->names[SPELLING_BARE]);
 	return SPELLING_COUNT;
 }

@@ -73,7 +73,10 @@ static bool take_character(struct span *rest, char c)
 
 static bool starts_setting(struct span rest)
 {
-	if (!span_length(take(&rest, is_within_identifier)))
+	const struct span name = take(&rest, is_within_identifier);
+
+	/* As in the pattern Cart::operator=. */
+	if (!span_length(name) || span_is(name, "operator"))
 		return false;
 	take(&rest, is_space);
 	return peek(rest, 0) == '=';

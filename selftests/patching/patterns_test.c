@@ -5,6 +5,7 @@
 #include <kselftest_harness.h>
 
 #include "options/patterns.h"
+#include "selftests/support/columns.h"
 #include "selftests/support/recorded.h"
 
 #define FUNCTIONS 12
@@ -95,6 +96,22 @@ TEST(cxx_names)
 
 	must_run("rm -r profk.data; PROFK_OPTIONS='skip=shop::*,main::*:depth=2' ./app 2");
 	EXPECT_STREQ("|(anonymous namespace)::hidden()|main|plugin_work", functions_recorded());
+}
+
+TEST(a_report_selects_what_a_filter_would)
+{
+	static const char *const patterns[] = { "hidden,shop::tagged", "shop::add(char const *)",
+						"_ZN4shop3add*",       "shop::pair_up",
+						"*::operator[]",       "*@libplugin*" };
+
+	build_program();
+	must_run("profk-record -o whole ./app 2");
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		only(patterns[i]);
+		EXPECT_STREQ(columns(dump("report --sort name"), "function calls"),
+			     columns(dump("report whole --sort name -f '%s'", patterns[i]),
+				     "function calls"));
+	}
 }
 
 TEST(objects)

@@ -60,6 +60,8 @@ TEST(processes_and_threads)
 	}
 	EXPECT_STREQ("7 9", columns(dump("info --pid '7, 09'"), "pid"));
 	EXPECT_STREQ("8:1", columns(dump("stacks --rank 1"), "pid rank"));
+	EXPECT_STREQ("8 9", columns(dump("info --rank 1-5"), "pid"));
+	EXPECT_HAS(run("profk-dump info --rank 0,7").err, "no process has the rank 7");
 	EXPECT_STREQ("work:3", columns(dump("report --thread 'work*'"), "function calls"));
 	EXPECT_STREQ("main:1 work:1", columns(dump("report -t 7 -t 90"), "function calls"));
 	EXPECT_STREQ("9", columns(dump("stacks --thread boss -p 9"), "tid"));

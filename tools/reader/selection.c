@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "selection.h"
 
+#include "options/patterns.h"
+#include "options/subjects.h"
+
 static bool lists_number(char *const *list, uint32_t number)
 {
 	char text[16];
@@ -18,25 +21,76 @@ static bool text_matches(const char *text, const char *pattern)
 	return g_pattern_match_simple(valid_pattern, valid_text);
 }
 
-bool function_matches(const struct function *function, const char *pattern)
+static char *without_blanks(const char *name)
 {
-	g_autofree char *any_instance = g_strconcat(pattern, "<*>", NULL);
-	g_autofree char *any_tag = g_strconcat(pattern, "[abi:*", NULL);
+	g_auto(GStrv) words = g_strsplit(name, " ", 0);
 
-	return text_matches(function->name, pattern) ||
-	       text_matches(function->short_name, pattern) ||
-	       text_matches(function->short_name, any_instance) ||
-	       text_matches(function->short_name, any_tag) ||
-	       g_str_equal(function->linkage_name, pattern);
+	return g_strjoinv("", words);
+}
+
+static bool name_matches(const struct function *function, struct span typed)
+{
+	g_autofree char *room = g_malloc(2 * span_length(typed));
+	g_autofree char *full = without_blanks(function->name);
+	g_autofree char *brief = without_blanks(function->short_name);
+	g_autofree char *bare = g_strdup(brief);
+	const struct span pattern = pattern_normalize(typed, room);
+
+	return pattern_matches(pattern, span_of(full)) ||
+	       pattern_matches(pattern, span_of(brief)) ||
+	       pattern_matches(pattern, subject_bare_name(span_of(brief), bare)) ||
+	       (subject_may_be_mangled(pattern) &&
+		pattern_matches(pattern, span_of(function->linkage_name)));
+}
+
+static bool is_subject(const struct function *function, const struct subject *subject)
+{
+	return (!span_length(subject->function) || name_matches(function, subject->function)) &&
+	       (!span_length(subject->object) ||
+		subject_has_path(subject->object, function->object_path)) &&
+	       (!subject->address || subject->address == function->address);
+}
+
+bool function_matches(const struct function *function, const char *patterns)
+{
+	struct subject subjects[MAX_SUBJECTS];
+	struct span rest = span_of(patterns), text;
+
+	/* A span's name may hold any sign, as in "GET /a,b". */
+	if (text_matches(function->name, patterns))
+		return true;
+	while (patterns_next(&rest, &text)) {
+		for (size_t i = subjects_of_pattern(text, subjects); i--;) {
+			if (is_subject(function, &subjects[i]))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool rank_matches(const char *rank, const char *item)
+{
+	g_auto(GStrv) ends = g_strsplit(item, "-", 2);
+	guint64 first, last;
+
+	if (!rank)
+		return false;
+	return g_str_equal(rank, item) ||
+	       (ends[0] && ends[1] &&
+		g_ascii_string_to_unsigned(ends[0], 10, 0, G_MAXUINT, &first, NULL) &&
+		g_ascii_string_to_unsigned(ends[1], 10, first, G_MAXUINT, &last, NULL) &&
+		g_ascii_string_to_unsigned(rank, 10, first, last, NULL, NULL));
 }
 
 bool selection_has_process(const struct selection *selection, const struct recording *recording)
 {
 	if (selection->pids && !lists_number(selection->pids, recording->header->pid))
 		return false;
-	return !selection->ranks ||
-	       (recording->rank &&
-		g_strv_contains((const char *const *)selection->ranks, recording->rank));
+	for (char **item = selection->ranks; item && *item; item++) {
+		if (rank_matches(recording->rank, *item))
+			return true;
+	}
+	return !selection->ranks;
 }
 
 bool selection_has_thread(const struct selection *selection, uint32_t tid, const char *name)

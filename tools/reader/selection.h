@@ -5,7 +5,7 @@
 
 #include "calls.h"
 
-/* Each list ends with NULL, or is NULL. Patterns take * and ?. */
+/* Each list ends with NULL, or is NULL. */
 struct selection {
 	char **pids;
 	char **ranks;
@@ -25,7 +25,9 @@ bool selection_needs_times(const struct selection *selection);
 /* Whether it takes only some calls of a thread. */
 bool selection_cuts_calls(const struct selection *selection);
 
-/* By its name, that name without parameters and template arguments, or its linkage name. */
-bool function_matches(const struct function *function, const char *pattern);
+/* Takes a list as the option `only` does. */
+bool function_matches(const struct function *function, const char *patterns);
+/* The item is a rank, or a range such as 0-3. */
+bool rank_matches(const char *rank, const char *item);
 
 #endif
