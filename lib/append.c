@@ -211,6 +211,15 @@ static bool can_retry(struct position *at)
 	return is_current(at);
 }
 
+void profk_append_prepare(void)
+{
+	const struct rseq *rseq = registered_rseq();
+	const uint32_t lane = rseq ? LOAD(rseq->cpu_id) : LOCKED_LANE;
+
+	if (!profk_process.paths && !profk_process.threshold_ticks && !profk_process.lanes[lane])
+		profk_buffers_refill(lane, profk_process.generation);
+}
+
 bool profk_append(struct position *at, const struct change *change)
 {
 	static const struct timespec moment = { .tv_nsec = 50000 };

@@ -50,6 +50,9 @@ static inline uint32_t position_frames(const struct position *at)
 /* Returns false unless the thread belongs to a recording that takes events. */
 bool profk_position_read(struct position *at);
 
+/* Under the lock. Fetches this CPU's first buffer, so that no call is billed for that. */
+void profk_append_prepare(void);
+
 /* Advances `at` and returns true, or returns false because `at` is out of date. */
 bool profk_append(struct position *at, const struct change *change);
 

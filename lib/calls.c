@@ -42,7 +42,9 @@ static void join_recording(void *argument)
 			profk_thread_attach();
 	}
 	joining->joined = thread_is_attached(&profk_local);
-	if (!joining->joined)
+	if (joining->joined)
+		profk_append_prepare();
+	else
 		count_lost_event();
 }
 

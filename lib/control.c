@@ -81,13 +81,26 @@ static int make_transition(void *argument)
 	return profk_step(transition->complete, NULL);
 }
 
+/* Other threads run on while a kill waits, and must not replace or alter the evidence. */
+static bool is_frozen(void)
+{
+	const struct profk_header *header = profk_process.header;
+
+	return profk_process.killed || (header && LOAD(header->kill_bell) & PROFK_BELL_RUNG);
+}
+
+static bool is_in_use(void)
+{
+	return LOAD(profk_process.visitors) || is_frozen();
+}
+
 static int start(void *options)
 {
 	const enum phase phase = profk_recording_phase();
 
 	if (phase == PHASE_PAUSED || (phase == PHASE_ON && profk_process.header))
 		return -EALREADY;
-	if (LOAD(profk_process.visitors))
+	if (is_in_use())
 		return -EBUSY;
 	/* Where seccomp refuses the barrier, only threads that take the lock can be stopped. */
 	if (!can_restart_all_sections())
@@ -136,7 +149,9 @@ static int check_pause(void *unused __attribute__((unused)))
 {
 	const enum phase phase = profk_recording_phase();
 
-	return phase == PHASE_ON ? 0 : phase == PHASE_PAUSED ? -EALREADY : -ENODATA;
+	if (phase != PHASE_ON)
+		return phase == PHASE_PAUSED ? -EALREADY : -ENODATA;
+	return is_frozen() ? -EBUSY : 0;
 }
 
 static int complete_pause(void *unused __attribute__((unused)))
@@ -157,7 +172,7 @@ static int resume(void *unused __attribute__((unused)))
 
 	if (phase != PHASE_PAUSED)
 		return phase == PHASE_ON ? -EALREADY : -ENODATA;
-	return LOAD(profk_process.visitors) ? -EBUSY : profk_recording_resume();
+	return is_in_use() ? -EBUSY : profk_recording_resume();
 }
 
 static int resume_in_one_step(void *unused __attribute__((unused)))
@@ -174,7 +189,7 @@ static int check_reset(void *unused __attribute__((unused)))
 {
 	if (profk_recording_phase() == PHASE_OFF && !profk_process.header)
 		return -ENODATA;
-	if (LOAD(profk_process.visitors))
+	if (is_in_use())
 		return -EBUSY;
 	profk_inherited_save();
 	return 0;

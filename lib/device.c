@@ -191,16 +191,19 @@ void profk_device_announce(struct profk_header *header)
 	profk_file_write(&(struct iovec){ &copy, sizeof(copy) }, 1, 0);
 }
 
-void profk_device_close(unsigned long finish_flags)
+int profk_device_close(unsigned long finish_flags)
 {
 	if (!handle.id)
-		return;
+		return 0;
+
 	/* The module refuses a child that holds its parent's handle. */
-	profk_device_request(PROFK_IOC_FINISH, (void *)finish_flags);
+	const int error = profk_device_request(PROFK_IOC_FINISH, (void *)finish_flags);
+
 	if (handle.kept_fd && is_ours(handle.kept_fd))
 		raw_syscall(SYS_close, handle.kept_fd);
 	STORE(handle.kept_fd, 0);
 	STORE(handle.id, 0);
+	return error;
 }
 
 const char *profk_device_remedy(int error)

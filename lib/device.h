@@ -23,7 +23,7 @@ bool profk_device_begin(int file_error);
 void profk_device_announce(struct profk_header *header);
 
 /* Under the lock. Returns once this process's recording is written; forgets that of a parent. */
-void profk_device_close(unsigned long finish_flags);
+int profk_device_close(unsigned long finish_flags);
 
 /* An ioctl on the recording's handle, which the program may have closed. Needs no lock. */
 int profk_device_request(unsigned long request, void *argument);

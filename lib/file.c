@@ -21,6 +21,7 @@
 
 #define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY)
 #define NAME_ATTEMPTS 100
+#define WRITE_ATTEMPTS 100
 #define ZERO_PAGES_PER_WRITE 512
 
 static struct {
@@ -57,23 +58,30 @@ int profk_file_acquire(void)
 	return -ESTALE;
 }
 
+/* After a long write the number may be the program's. */
 void profk_file_release(int fd)
 {
-	if (!profk_descriptor_is_kept(fd, &file.kept_fd))
+	if (!profk_descriptor_is_kept(fd, &file.kept_fd) && is_ours(fd))
 		raw_syscall(SYS_close, fd);
 }
 
 long profk_file_write(const struct iovec *parts, int count, uint64_t offset)
 {
-	const int fd = profk_file_acquire();
+	for (int attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+		const int fd = profk_file_acquire();
 
-	if (fd < 0)
-		return fd;
+		if (fd < 0)
+			return fd;
 
-	const long written = raw_syscall(SYS_pwritev, fd, parts, count, offset);
+		const long written = raw_syscall(SYS_pwritev, fd, parts, count, offset);
 
-	profk_file_release(fd);
-	return written;
+		/* If another thread took the number meanwhile, the bytes may not have arrived. */
+		if (is_ours(fd)) {
+			profk_file_release(fd);
+			return written;
+		}
+	}
+	return -EBADF;
 }
 
 int profk_file_statfs(struct statfs *space)

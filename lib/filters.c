@@ -17,7 +17,6 @@ void profk_filters_load(void)
 
 	if (loaded)
 		return;
-	loaded = true;
 	profk_patterns_load(options);
 	STORE(profk_filters.depth, options->depth ?: UINT32_MAX);
 	STORE(profk_filters.mutes, options->mute == MUTE_AUTO);
@@ -25,6 +24,8 @@ void profk_filters_load(void)
 						 profk_patterns_exist(PROFK_FILTER_ONLY) ||
 						 profk_patterns_exist(PROFK_FILTER_SKIP));
 	STORE(profk_filters.any, profk_filters.by_function || options->depth);
+	/* Last, since another thread may fork at any point. */
+	STORE(loaded, true);
 }
 
 void profk_filters_drop(void)

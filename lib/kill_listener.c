@@ -11,6 +11,7 @@
 #include "control.h"
 #include "device.h"
 #include "exclusive.h"
+#include "objects.h"
 #include "recording.h"
 #include "settings.h"
 #include "state.h"
@@ -130,6 +131,7 @@ static void report_done(void *unused __attribute__((unused)))
 /* The callbacks, and the time that they take, must not overwrite the evidence. */
 static void halt_recording(void *unused __attribute__((unused)))
 {
+	profk_process.killed = true;
 	profk_recording_halt();
 }
 
@@ -151,14 +153,19 @@ static void *listen_for_kill(void *unused __attribute__((unused)))
 	return NULL;
 }
 
-/* The thread takes none of the program's signals. */
+/* The thread takes none of the program's signals, but glibc's own: setuid() waits for it. */
 static int start_thread(void)
 {
-	const uint64_t mask = profk_block_signals();
+	sigset_t blocked, previous;
 	pthread_t thread;
+
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGSYS);
+	pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+
 	const int error = pthread_create(&thread, NULL, listen_for_kill, NULL);
 
-	profk_restore_signals(mask);
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	if (error)
 		return -error;
 	pthread_detach(thread);
@@ -222,6 +229,7 @@ PUBLIC int profk_on_kill(void (*callback)(void *arg), void *arg)
 	pthread_mutex_unlock(&registration_lock);
 	if (!error)
 		profk_exclusive(start_and_attach, NULL);
+	profk_objects_preserve();
 	errno = saved_errno;
 	return error;
 }

@@ -77,7 +77,9 @@ static void search_thread(struct profk_thread *thread)
 	found |= function_holds(sought,
 				LOAD(profk_announcements[thread->serial % ANNOUNCEMENTS].function));
 
-	const uint32_t count = MIN(profk_state_depth(LOAD(thread->state)), thread->capacity);
+	/* Calls that a pause closed may be opened again. */
+	const uint32_t depth = MAX(profk_state_depth(LOAD(thread->state)), thread->paused_depth);
+	const uint32_t count = MIN(depth, thread->capacity);
 
 	for (uint32_t i = 0; i < count && !found; i++)
 		found = function_holds(sought, LOAD(thread->frames[i].function));

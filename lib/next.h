@@ -7,6 +7,7 @@
 
 #ifndef PROFK_STATIC
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 
 /*
  * Defines next_NAME(), which returns the definition that profk's hides. It is looked up at
@@ -26,14 +27,15 @@
 		next_##name();                                     \
 	}
 
-/* If libc was loaded before libprofk there is none, and then nobody calls the wrapper. */
+/* There is no next one if libc was loaded first. A plugin with RTLD_DEEPBIND still gets here. */
 static inline void *find_next(const char *name)
 {
 	void *next = dlsym(RTLD_NEXT, name);
 
-	if (!next)
-		dlerror();
-	return next;
+	if (next)
+		return next;
+	dlerror();
+	return dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
 }
 #endif
 

@@ -128,15 +128,18 @@ static struct profk_header *create_header(const struct options *options, int *er
 	return header;
 }
 
-/* The one place where hooks come on and go off. */
 static void switch_hooks(bool on)
 {
-	if (on)
-		profk_patching_switch(true);
 	STORE(profk_process.generation, on ? ++last_generation : 0);
 	STORE(profk_process.off, !on);
-	if (!on)
-		profk_patching_switch(false);
+}
+
+/* Sleds follow the phase and not the hooks, or a child forked during a reset would have none. */
+static void enter_phase(enum phase next)
+{
+	phase = next;
+	profk_patching_switch(next == PHASE_ON);
+	switch_hooks(next == PHASE_ON);
 }
 
 static int open_recording(const struct options *options)
@@ -193,8 +196,7 @@ int profk_recording_start(void)
 	const int error = profk_wipe_on_fork() ?: open_recording(profk_settings());
 
 	/* After a failure, a server's thousand children do not each repeat the warning. */
-	phase = error ? PHASE_OFF : PHASE_ON;
-	switch_hooks(!error);
+	enter_phase(error ? PHASE_OFF : PHASE_ON);
 	return error;
 }
 
@@ -205,7 +207,7 @@ void profk_recording_autostart(void)
 	if (profk_recording_phase() == PHASE_ON)
 		profk_recording_start();
 	else
-		switch_hooks(false);
+		enter_phase(phase);
 }
 
 static void halt_while_still(void *unused __attribute__((unused)))
@@ -226,7 +228,7 @@ void profk_recording_halt(void)
 
 void profk_recording_pause(void)
 {
-	phase = PHASE_PAUSED;
+	enter_phase(PHASE_PAUSED);
 	profk_inherited_drop();
 	if (!profk_process.header)
 		return;
@@ -242,20 +244,20 @@ int profk_recording_resume(void)
 {
 	if (!profk_process.header)
 		return profk_recording_start();
-	phase = PHASE_ON;
-	switch_hooks(true);
+	enter_phase(PHASE_ON);
 	return 0;
 }
 
 void profk_recording_finish(void)
 {
 	struct profk_header *header = profk_process.header;
+	const uint64_t now = read_tsc();
 
-	phase = PHASE_OFF;
+	enter_phase(PHASE_OFF);
 	profk_process.first_generation = 0;
 	if (!header)
 		return;
-	STORE(header->stop_tsc, read_tsc());
+	STORE(header->stop_tsc, now);
 	profk_clock_renew();
 }
 
@@ -276,8 +278,9 @@ void profk_recording_discard(void)
 {
 	if (!profk_process.header)
 		return;
-	profk_device_close(PROFK_FINISH_DISCARD);
-	if (profk_process.header->backend != PROFK_BACKEND_MEMORY)
+	/* The module keeps a recording that a kill has just frozen, and needs its file. */
+	if (profk_device_close(PROFK_FINISH_DISCARD) != -EBUSY &&
+	    profk_process.header->backend != PROFK_BACKEND_MEMORY)
 		profk_file_remove();
 	profk_recording_release();
 }

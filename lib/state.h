@@ -31,6 +31,7 @@ struct process {
 	uint64_t first_generation; /* of the recording, which gets a new one at each resume */
 	uint32_t control_lock; /* see control.h */
 	uint32_t visitors; /* calls of profk_process_buffers() under way */
+	bool killed; /* a SIGKILL waits for the callbacks */
 } __attribute__((aligned(PROFK_PAGE_SIZE)));
 
 /* Kept small: when a plugin brings libprofk in, this must fit glibc's spare static TLS. */

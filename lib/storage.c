@@ -158,10 +158,19 @@ static int check_room_for_events(uint64_t bytes, uint64_t ring_bytes)
 	return space.f_bavail * space.f_frsize < bytes + reserve ? -ENOSPC : 0;
 }
 
+static void note_failure(int error)
+{
+	struct profk_header *header = profk_process.header;
+
+	if (header && error == -AT_MAX_SIZE)
+		__atomic_fetch_or(&header->flags, PROFK_AT_MAX_SIZE, __ATOMIC_RELAXED);
+	else if (header)
+		header->storage_errno = (uint32_t)-error;
+}
+
 void profk_storage_report(int error, const char *consequence)
 {
-	if (profk_process.header && error != -AT_MAX_SIZE)
-		profk_process.header->storage_errno = (uint32_t)-error;
+	note_failure(error);
 	if (storage.reported)
 		return;
 	storage.reported = true;
@@ -278,7 +287,9 @@ void *profk_storage_add_buffer(uint32_t size, bool essential)
 	if (error && essential) {
 		STORE(storage.failed_at, read_tsc());
 		profk_storage_report(error, "events are lost, and counted");
-	} else if (error && error != -AT_MAX_SIZE) {
+	} else if (error == -AT_MAX_SIZE) {
+		note_failure(error);
+	} else if (error) {
 		profk_storage_report(error, profk_process.paths ?
 						    "new call paths count by function only" :
 						    "the ring keeps fewer events");

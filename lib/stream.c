@@ -14,7 +14,7 @@ static void go_on_as_ring(int error)
 	if (__atomic_fetch_or(&header->flags, PROFK_STREAM_CAPPED, __ATOMIC_RELAXED) &
 	    PROFK_STREAM_CAPPED)
 		return;
-	profk_storage_report(error, "the stream goes on as a ring, which keeps the newest events");
+	profk_storage_report(error, "the stream keeps its beginning, and goes on as a ring");
 }
 
 static bool keeps_all(const struct profk_header *header)

@@ -9,6 +9,7 @@
 #include "objects_heap.h"
 #include "pages.h"
 #include "sections.h"
+#include "state.h"
 #include "syscall.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug/.build-id/"
@@ -139,10 +140,12 @@ static const struct symtab *indexed(struct object *object)
 	if (!table || table->first)
 		return table;
 	table->buckets = bucket_of(object, object->note->end) + 1;
-	table->first = profk_pages_new(index_bytes(table));
-	if (!table->first)
+
+	uint32_t *first = profk_pages_new(index_bytes(table));
+
+	if (!first)
 		return NULL;
-	table->next = table->first + table->buckets;
+	table->next = first + table->buckets;
 	for (uint32_t i = 1; i < table->count; i++) {
 		const Elf64_Sym *symbol = &table->symbols[i];
 		const uint64_t bucket = bucket_of(object, object->note->bias + symbol->st_value);
@@ -150,9 +153,11 @@ static const struct symtab *indexed(struct object *object)
 		if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_value ||
 		    bucket >= table->buckets || symbol->st_name >= table->names_size)
 			continue;
-		table->next[i] = table->first[bucket];
-		table->first[bucket] = i;
+		table->next[i] = first[bucket];
+		first[bucket] = i;
 	}
+	/* Last, since another thread may fork at any point. */
+	STORE(table->first, first);
 	return table;
 }
 

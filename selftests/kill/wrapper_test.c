@@ -173,4 +173,26 @@ TEST(there_is_room_for_64_callbacks)
 	EXPECT_EQ(0, run(LISTENER " too_many").status);
 }
 
+TEST(the_listener_does_not_hang_setgid)
+{
+	must_run(LISTENER " drops_privileges_in_a_child");
+}
+
+TEST(nothing_replaces_the_recording_while_a_kill_waits)
+{
+	const pid_t pid = start_target("meddles_in_the_wait");
+
+	send_signal(LONG, pid, SIGKILL);
+	expect_callbacks(pid);
+	EXPECT_EQ(1, calls_of(dump("report"), "work_for_ever"));
+}
+
+TEST(a_deeply_bound_plugin_reaches_libc)
+{
+	const char *library = compile("profk-cc gcc -shared -fPIC -DLIBRARY kill/programs/deep.c");
+
+	must_run("cp %s plugin.so && %s ./plugin.so", library,
+		 compile("gcc -D_GNU_SOURCE kill/programs/deep.c %s", library));
+}
+
 TEST_HARNESS_MAIN

@@ -22,8 +22,9 @@ static json_t *accounted_process(void)
 	json_t *process = only_process();
 
 	if (number_of(process, "events") + number_of(process, "overwritten") +
-		    number_of(process, "lost") !=
-	    EVENTS)
+			    number_of(process, "lost") !=
+		    EVENTS ||
+	    json_array_size(json_object_get(process, "damage")))
 		fail_test("not all events are accounted for: %s", json_dumps(process, 0));
 	return process;
 }
@@ -55,6 +56,23 @@ TEST(a_stream_goes_on_as_a_ring_at_max_size)
 			   "max_size");
 	EXPECT_LT(EVENTS / 2, number_of(accounted_process(), "events"));
 	EXPECT_GE(1 << 20, strtol(must_run("cat profk.data/*.profk | wc -c"), NULL, 10));
+}
+
+TEST(a_small_max_size_is_no_damage)
+{
+	must_run("PROFK_OPTIONS=max_size=512k %s plain", PROGRAM);
+	EXPECT_LT(0, number_of(accounted_process(), "overwritten"));
+	must_run("rm -r profk.data; PROFK_OPTIONS=mode=stream:max_size=512k %s plain", PROGRAM);
+	accounted_process();
+	EXPECT_NE(NULL, strstr(must_run("profk-dump info"), "those of its beginning and"));
+}
+
+TEST(the_first_buffer_is_not_billed_to_the_first_call)
+{
+	must_run("PROFK_OPTIONS=buffer_size=64m:buffer_max=4:preserve=none %s",
+		 compile("profk-cc gcc commands/programs/steps.c"));
+	EXPECT_LT(2 * number_of(row_where(dump("report"), "function", "main"), "total_ns"),
+		  number_of(only_process(), "duration_ns"));
 }
 
 TEST(a_stream_under_a_file_size_limit)

@@ -68,6 +68,11 @@ char *process_coverage_text(const struct recording *recording)
 
 	if (!recording->overwritten || !recording->whole_from_tsc)
 		return NULL;
+	if (recording->header->flags & PROFK_STREAM_CAPPED)
+		return g_strdup_printf(
+			"the stream ran out of room: it has %s of %s events, those of its beginning and of the last %s of %s; raise max_size, or free some space",
+			count_text(kept).text, count_text(made).text, duration_text(covered).text,
+			duration_text(duration).text);
 	return g_strdup_printf(
 		"the ring wrapped: it covers the last %s of %s (%.3g%% of the run), and has %s of %s events; mode=stream keeps all",
 		duration_text(covered).text, duration_text(duration).text,

@@ -8,6 +8,11 @@
 #include "chunks.h"
 #include "order.h"
 
+static bool ran_out_of_room(const struct profk_header *header)
+{
+	return header->storage_errno || header->flags & PROFK_AT_MAX_SIZE;
+}
+
 /* A ring adds buffers until it has them all, so a cut between chunks shows too. */
 static void check_pool_size(struct snapshot *snapshot, uint64_t count)
 {
@@ -15,7 +20,7 @@ static void check_pool_size(struct snapshot *snapshot, uint64_t count)
 	uint64_t expected = MIN(header->last_sequence, header->buffer_max);
 
 	if (header->mode == PROFK_MODE_RING && header->backend == PROFK_BACKEND_FILE &&
-	    !header->storage_errno && !snapshot->running && !(header->flags & PROFK_SNAPSHOT) &&
+	    !ran_out_of_room(header) && !snapshot->running && !(header->flags & PROFK_SNAPSHOT) &&
 	    count < expected)
 		note_damage(snapshot,
 			    "%" PRIu64 " of its %" PRIu64
@@ -134,7 +139,7 @@ static bool may_have_wrapped(const struct snapshot *snapshot)
 
 	return !header_keeps_all(header) &&
 	       (snapshot->running || header->last_sequence >= header->buffer_max ||
-		header->storage_errno);
+		ran_out_of_room(header));
 }
 
 /* The buffers are in order of sequence. The only one of a ring may have just been emptied. */

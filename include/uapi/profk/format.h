@@ -59,8 +59,9 @@ enum profk_header_flag {
 	PROFK_STREAM_CAPPED = 1 << 4, /* the stream stopped growing, and went on as a ring */
 	PROFK_FORKED = 1 << 5, /* the image began with a fork, not an exec */
 	PROFK_SNAPSHOT = 1 << 6, /* a copy of a recording, made at stop_tsc */
-	PROFK_PAUSED = 1 << 8, /* at least once: a thread's depth may rise from 0 with no events */
 	PROFK_IN_MODULE = 1 << 7, /* only a stand-in: profmod.ko has the pages, under device_id */
+	PROFK_PAUSED = 1 << 8, /* at least once: a thread's depth may rise from 0 with no events */
+	PROFK_AT_MAX_SIZE = 1 << 9, /* so the pool may have fewer buffers than buffer_max */
 };
 
 /* What the process itself could say of its end. A kernel chunk knows better. */

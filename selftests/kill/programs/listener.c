@@ -96,6 +96,31 @@ static void forked(void)
 	exit(WTERMSIG(status));
 }
 
+/* Only a process's first pthread_create() unblocks the signal that setgid() sends to each thread.
+ */
+static void drops_privileges_in_a_child(void)
+{
+	int status;
+
+	CHECK(!profk_on_kill(say, ""));
+	if (!fork()) {
+		alarm(20);
+		_exit(setgid(getgid()));
+	}
+	CHECK(wait(&status) > 0 && status == 0);
+}
+
+static void meddle(void *unused)
+{
+	CHECK(profk_reset() == -EBUSY && profk_pause() == -EBUSY);
+}
+
+static void meddles_in_the_wait(void)
+{
+	CHECK(!profk_on_kill(meddle, NULL));
+	with_callbacks();
+}
+
 static void too_many(void)
 {
 	for (int i = 0; i < 64; i++)
@@ -111,6 +136,8 @@ UNTRACED int main(int argc, char **argv)
 	SCENARIO(restarted)
 	SCENARIO(without_descriptors)
 	SCENARIO(forked)
+	SCENARIO(drops_privileges_in_a_child)
+	SCENARIO(meddles_in_the_wait)
 	SCENARIO(too_many)
 	CHECK(argc == 4);
 
