@@ -83,7 +83,7 @@ $(BUILD)/selftests/module/call32: selftests/module/programs/call32.S
 	$(CC) -m32 -nostdlib -static $< -o $@
 
 .PHONY: check-kasan demo-guest
-check-kasan: tests $(GUESTS)/kasan/kmod/profmod.ko ## Test the module under KASAN, lockdep and kmemleak
+check-kasan: tests $(BUILD)/demo/duktape $(GUESTS)/kasan/kmod/profmod.ko ## Test the module under KASAN, lockdep and kmemleak
 	@GUEST_TIMEOUT=7000 GUEST_APPEND=slub_debug=- $(RUN_KTAP) --timeout 7200 \
 		'selftests/guest/run $(GUESTS)/kasan "selftests/guest/each $(MODULE_TESTS)"'
 

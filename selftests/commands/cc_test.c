@@ -204,6 +204,8 @@ TEST(gprof_stays_out)
 {
 	build("profk-cc x86_64-linux-gnu-gcc-$(gcc -dumpversion) -O2 -pg steps.c -o app");
 	expect_traced();
+	build("profk-cc clang -O2 -pg steps.c -o app");
+	expect_traced();
 }
 
 TEST(cmake_takes_it_as_launcher_or_compiler)

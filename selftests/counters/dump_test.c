@@ -69,6 +69,17 @@ TEST(another_compilation_of_a_file_is_not_merged)
 	EXPECT_EQ(1, count_in(&gcc_coverage, "out", "counted"));
 }
 
+TEST(the_profile_of_an_earlier_build_is_pointed_out)
+{
+	build_steps(&clang14_coverage, "");
+	run_to(KILLED, "./steps call=1 kill");
+	must_run("mkdir out && touch out/steps-0123456789ab.profraw");
+
+	const struct outcome outcome = run("profk-dump counters -o out");
+
+	EXPECT_SAYS(outcome, "also holds steps-0123456789ab.profraw");
+}
+
 TEST(the_preserved_copy_of_a_deleted_library_serves_llvm_cov)
 {
 	const struct toolchain *both[] = { &clang14_coverage, &clang19_coverage };

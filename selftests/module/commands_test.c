@@ -251,9 +251,18 @@ TEST_F(module, a_device_that_cannot_serve_says_what_to_do)
 	expect_file_instead("", "max_user_mib");
 
 	UNTIL(unload());
-	expect_file_instead("", "modprobe profmod");
+	expect_file_instead("", "`modprobe profmod` (under Secure Boot");
 	expect_in(run("profk-dump list").err, "modprobe profmod");
 	ASSERT_TRUE(load());
+}
+
+TEST_F(module, the_demo_tells_who_sent_the_kill)
+{
+	const char *shown = must_run("$SOURCE_ROOT/demo/in-guest $BUILD_ROOT");
+
+	expect_in(shown, "duk_js_execute_bytecode");
+	expect_in(shown, "died of signal 9 (Killed), sent by pid ");
+	expect_in(shown, "(busybox), uid 0");
 }
 
 TEST_HARNESS_MAIN

@@ -54,6 +54,24 @@ TEST(running_twice_does_not_double_a_report)
 	EXPECT_EQ(30, calls_of(dump("report"), "inner"));
 }
 
+TEST(a_killed_process_is_not_hidden_in_silence)
+{
+	struct craft *hung = process(1, 0, 1), *client = process(2, 10, 11);
+
+	hung->header.end_kind = PROFK_END_NONE;
+	craft_note(hung, PROFK_NOTE_COMMAND, "server", sizeof("server"));
+	save(hung);
+	save(client);
+	EXPECT_HAS(run("profk-dump stacks").err, "pid 1 (server) began earlier");
+}
+
+TEST(the_output_never_replaces_an_input)
+{
+	craft_simple("f@0 /f@10");
+	EXPECT_HAS(run("profk-dump report -o profk.data/a.profk").err, "would replace");
+	EXPECT_EQ(1, calls_of(dump("report"), "f"));
+}
+
 TEST(overlapping_lifetimes_make_a_run)
 {
 	save(process(1, 0, 5));

@@ -39,6 +39,8 @@ static bool user_instruments(const struct invocation *invocation)
 
 static void add_fastest(const struct invocation *invocation, struct additions *additions)
 {
+	/* Either compiler would call gprof's hook in place of one of profk's. */
+	words_add(&additions->dropped, "-pg", "-p");
 	if (invocation->compiler.family == COMPILER_CLANG) {
 		if (invocation->compiles)
 			words_add(&additions->after, "-finstrument-functions-after-inlining");
@@ -58,7 +60,6 @@ static void add_fastest(const struct invocation *invocation, struct additions *a
 	 */
 	if (invocation->compiles || invocation->links || invocation->links_partly)
 		words_add(&additions->after, "-fprofile", "-mfentry", "-minstrument-return=call");
-	words_add(&additions->dropped, "-pg", "-p");
 }
 
 void add_instrumentation(const struct invocation *invocation, struct additions *additions)

@@ -41,6 +41,7 @@ static char *name_profraw(const struct counted_build *build, GHashTable *taken)
 
 struct llvm_output {
 	GHashTable *taken;
+	GHashTable *names; /* of the files written */
 	unsigned int oldest_version;
 	unsigned int newest_version;
 };
@@ -53,9 +54,10 @@ static bool write_profraw(const struct counted_build *build, const struct profil
 	if (!profraw_encode(build, &profile, error))
 		return false;
 
-	g_autofree char *name = name_profraw(build, output->taken);
+	char *name = name_profraw(build, output->taken);
 	g_autofree char *path = g_build_filename(target->directory, name, NULL);
 
+	g_hash_table_add(output->names, name);
 	write_file(path, profile.bytes->str, profile.bytes->len);
 	g_string_free(profile.bytes, TRUE);
 	target->written(path, build, build->runs, target->arg);
@@ -65,6 +67,21 @@ static bool write_profraw(const struct counted_build *build, const struct profil
 	output->oldest_version = MIN(output->oldest_version, profile.version);
 	output->newest_version = MAX(output->newest_version, profile.version);
 	return true;
+}
+
+/* A file's name changes with each build, and `llvm-profdata merge *.profraw` takes them all. */
+static void warn_of_other_profraws(const char *directory, GHashTable *written)
+{
+	g_autoptr(GDir) listing =
+		g_hash_table_size(written) ? g_dir_open(directory, 0, NULL) : NULL;
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		if (g_str_has_suffix(name, ".profraw") && !g_hash_table_contains(written, name)) {
+			message("%s also holds %s, which this did not write; if it is of an earlier build, remove it before you merge",
+				directory, name);
+			return;
+		}
+	}
 }
 
 /* Of the compilations that claim one path: that whose notes are there, or else the last to run. */
@@ -147,8 +164,9 @@ static void write_gcdas(GHashTable *units, const struct profile_target *target)
 bool profiles_write(const struct counted_builds *builds, const struct profile_target *target)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) units = units_new();
-	struct llvm_output llvm = { .taken = taken, .oldest_version = UINT_MAX };
+	struct llvm_output llvm = { .taken = taken, .names = names, .oldest_version = UINT_MAX };
 	bool whole = true;
 
 	for (guint i = 0; i < builds->all->len; i++) {
@@ -163,6 +181,7 @@ bool profiles_write(const struct counted_builds *builds, const struct profile_ta
 		whole = false;
 	}
 	write_gcdas(units, target);
+	warn_of_other_profraws(target->directory, names);
 	if (llvm.oldest_version < llvm.newest_version)
 		message("the profiles have raw versions %u and %u, from different clangs; give each to the llvm-profdata of its own",
 			llvm.oldest_version, llvm.newest_version);

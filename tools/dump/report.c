@@ -128,6 +128,8 @@ static struct profile_request request_of(const struct arguments *arguments)
 	if (!!typed.tree + !!typed.callers + !!typed.callees > 1)
 		fail_usage(
 			"--tree, --callers and --callees are different reports; give one of them");
+	if (typed.depth && !typed.tree)
+		fail_usage("--depth counts the levels of a tree; add --tree");
 	if (request.focus)
 		request.shape = typed.callers ? PROFILE_CALLERS : PROFILE_CALLEES;
 	return request;
@@ -190,6 +192,8 @@ static int run(const struct arguments *arguments)
 	report_print(file, session, &request, nodes);
 	destination_close(file);
 	profile_free(profile);
+	if (typed.callees && !nodes->len)
+		message("no call from '%s' was recorded", typed.callees);
 	session_close(session, nodes->len);
 	return 0;
 }

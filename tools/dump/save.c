@@ -44,11 +44,12 @@ static void save(const struct original *original, const char *output)
 /* Of a process that has made several recordings, the latest. */
 static const struct recording *choose(GPtrArray *recordings, const char *path, uint64_t pid)
 {
+	g_autoptr(GPtrArray) older = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
 	const struct recording *chosen = NULL;
 
 	runs_drop_copies(recordings);
 	if (!pid)
-		runs_keep_latest(recordings);
+		runs_keep_latest(recordings, older);
 	for (guint i = 0; i < recordings->len; i++) {
 		const struct recording *recording = recordings->pdata[i];
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <profk/counters.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "omitted.h"
@@ -22,6 +23,36 @@
 	"Build the program with profk-cc, as in 'profk-cc gcc app.c', or add the flags " \
 	"-finstrument-functions $(pkg-config --cflags --libs profk); then run it again"
 
+static bool has_command(const GPtrArray *recordings, const char *command)
+{
+	for (guint i = 0; i < recordings->len; i++) {
+		if (g_str_equal(((const struct recording *)recordings->pdata[i])->command, command))
+			return true;
+	}
+	return false;
+}
+
+/* A process that hung and was killed may have outlived what seems to be a later run. */
+static void keep_latest_run(GPtrArray *recordings, const char *path)
+{
+	g_autoptr(GPtrArray) older = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
+	const unsigned int runs = runs_keep_latest(recordings, older);
+
+	if (runs)
+		message("%s also holds %u earlier run%s; --all reads every run", path, runs,
+			runs == 1 ? "" : "s");
+	for (guint i = older->len, looked = 0; i-- && looked < MAX_PROCESSES_MENTIONED;) {
+		const struct recording *recording = older->pdata[i];
+
+		if (recording->end.kind != END_UNKNOWN || recording->header->run[0])
+			continue;
+		looked++;
+		if (!has_command(recordings, recording->command))
+			message("pid %u (%s) began earlier, and was killed or crashed at an unknown time; --pid %u shows it",
+				recording->header->pid, recording->command, recording->header->pid);
+	}
+}
+
 static void open_input(struct session *session, const char *path)
 {
 	g_autoptr(GError) error = NULL;
@@ -38,12 +69,8 @@ static void open_input(struct session *session, const char *path)
 		message("left out: %s", (const char *)input.unreadable->pdata[i]);
 
 	/* Whoever names a pid means that process, whichever run it was in. */
-	bool all = session->arguments->all_runs || session->arguments->selection.pids;
-	unsigned int earlier = all ? 0 : runs_keep_latest(input.recordings);
-
-	if (earlier)
-		message("%s also holds %u earlier run%s; --all reads every run", path, earlier,
-			earlier == 1 ? "" : "s");
+	if (!session->arguments->all_runs && !session->arguments->selection.pids)
+		keep_latest_run(input.recordings, path);
 	g_ptr_array_extend_and_steal(session->all_recordings, g_ptr_array_ref(input.recordings));
 	input_clear(&input);
 }
@@ -69,6 +96,34 @@ void session_require_events(const struct session *session, const char *purpose)
 	}
 }
 
+static void tell_unmatched_ranks(const struct session *session)
+{
+	const GPtrArray *found = session->recordings;
+
+	for (char **item = session->arguments->selection.ranks; found->len && item && *item;
+	     item++) {
+		bool matched = false;
+
+		for (guint i = 0; i < found->len && !matched; i++)
+			matched = rank_matches(((struct recording *)found->pdata[i])->rank, *item);
+		if (!matched)
+			message("no process has the rank %s", *item);
+	}
+}
+
+static bool is_same_file(const char *left, const char *right)
+{
+	struct stat a, b;
+
+	return !stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static void refuse_to_replace(const char *output, const char *input)
+{
+	if (output && is_same_file(output, input))
+		fail_usage("-o %s would replace what is being read; choose another name", output);
+}
+
 struct session *session_open(const struct arguments *arguments)
 {
 	struct session *session = g_new0(struct session, 1);
@@ -80,8 +135,13 @@ struct session *session_open(const struct arguments *arguments)
 		if (access(*path, R_OK))
 			fail("cannot read --symbols %s: %s", *path, g_strerror(errno));
 	}
-	for (char **path = arguments->inputs; *path; path++)
+	for (char **path = arguments->inputs; *path; path++) {
+		refuse_to_replace(arguments->output, *path);
 		open_input(session, *path);
+	}
+	for (guint i = 0; i < all->len; i++)
+		refuse_to_replace(arguments->output,
+				  source_name(((struct recording *)all->pdata[i])->source));
 	runs_order(all);
 	runs_drop_copies(all);
 	session->origin_ns = recordings_share_time_line(all);
@@ -90,6 +150,7 @@ struct session *session_open(const struct arguments *arguments)
 		if (selection_has_process(&arguments->selection, all->pdata[i]))
 			g_ptr_array_add(session->recordings, all->pdata[i]);
 	}
+	tell_unmatched_ranks(session);
 	if (selection_needs_times(&arguments->selection))
 		session_require_events(session, "a selection by time or duration");
 	session->symbols = symbols_new((const char *const *)arguments->symbol_directories);
@@ -197,7 +258,7 @@ static void explain_emptiness(const struct session *session)
 	else if (has_counters(session))
 		message("no events were recorded, only counters; see 'profk-dump counters', or build with 'profk-cc --instrument=fastest' to have both");
 	else if (!is_damaged)
-		message("no events were recorded, so nothing was instrumented. " HOW_TO_RECORD);
+		message("no events were recorded: under autostart=0, profk_start() was never called, or else nothing was instrumented. " HOW_TO_RECORD);
 }
 
 void session_close(struct session *session, bool found)

@@ -90,7 +90,7 @@ static bool add_pack(struct input *input, struct source *pack, GError **error)
 	const char *directory = unpack_temporarily(pack, &fault);
 
 	if (fault)
-		g_prefix_error(&fault, "%s: ", name);
+		g_prefix_error(&fault, directory ? "the rest of %s: " : "%s: ", name);
 	source_free(pack);
 	if (!directory) {
 		g_propagate_error(error, g_steal_pointer(&fault));

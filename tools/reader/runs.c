@@ -185,7 +185,7 @@ static void join_with_earlier(struct grouping *grouping, guint index)
 		join_by_launcher(grouping, recording, index);
 }
 
-unsigned int runs_keep_latest(GPtrArray *recordings)
+unsigned int runs_keep_latest(GPtrArray *recordings, GPtrArray *older)
 {
 	g_autofree guint *earlier = g_new(guint, recordings->len);
 	g_autoptr(GHashTable) latest = new_table();
@@ -200,9 +200,12 @@ unsigned int runs_keep_latest(GPtrArray *recordings)
 			latest_run = i;
 		}
 	}
-	for (guint i = recordings->len; i--;) {
-		if (first_of_run(&grouping, i) != latest_run)
-			g_ptr_array_remove_index(recordings, i);
-	}
+
+	gsize count;
+	g_autofree void **all = g_ptr_array_steal(recordings, &count);
+
+	for (guint i = 0; i < count; i++)
+		g_ptr_array_add(first_of_run(&grouping, i) == latest_run ? recordings : older,
+				all[i]);
 	return runs ? runs - 1 : 0;
 }

@@ -11,7 +11,7 @@ void runs_order(GPtrArray *recordings);
 /* Removes from ordered recordings any copy of another, keeping the fuller one. */
 void runs_drop_copies(GPtrArray *recordings);
 
-/* Removes all but the latest run from ordered recordings. Returns how many runs that removed. */
-unsigned int runs_keep_latest(GPtrArray *recordings);
+/* Moves all but the latest run of ordered recordings to `older`. Returns how many runs that is. */
+unsigned int runs_keep_latest(GPtrArray *recordings, GPtrArray *older);
 
 #endif

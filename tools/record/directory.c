@@ -120,8 +120,12 @@ static bool enter(const char *directory, bool append, struct member *self)
 void directory_prepare(const char *directory, const struct options *options, bool append,
 		       struct member *self)
 {
-	if (options->backend == PROFK_BACKEND_MEMORY)
+	if (options->backend == PROFK_BACKEND_MEMORY) {
+		if (!access(directory, F_OK))
+			warnx("backend=memory writes no file, so %s will still hold an earlier run",
+			      quoted(directory));
 		return;
+	}
 	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
 		int error = make_directories(directory);
 		struct stat status;
