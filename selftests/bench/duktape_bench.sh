@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The cost of an event in a real program, where hooks compete for caches and branch predictors.
 
-DAYS=12
+DAYS=40
 
 prepare() {
 	build_floor
@@ -30,7 +30,7 @@ measure() {
 		contender floor main_ns at_floor duktape "duktape-$compiler" "$DAYS"
 		contender ring traced_duktape ring "$compiler"
 		contender stream traced_duktape stream "$compiler"
-		race 7
+		race 5
 
 		heading "Duktape, $compiler, $(<count) events"
 		row floor "$(calculate "($(median floor) - $(median plain)) / $(<count)")" ns/event \

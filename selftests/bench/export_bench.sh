@@ -28,7 +28,9 @@ measure() {
 		"$DAYS" >/dev/null
 	with_profk mode=stream duktape duktape-clang-19 "$DAYS" >/dev/null
 	events=$(recorded events)
-	expect "events in the export" "$("${chrome[@]}" | grep -c '"ph":"[BE]"')" "$events"
+	expect "events in the export" \
+		"$("${chrome[@]}" | awk '/"ph":"[BE]"/ { n++ } /"cat":"call"/ { n += 2 } END { print n }')" \
+		"$events"
 	peer_events=$("${peer[@]}" | grep -c '"ph":"[BE]"')
 	size=$(bytes_an_event "$events" "${perfetto[@]}")
 	peer_size=$(bytes_an_event "$peer_events" "${peer[@]}")

@@ -2,13 +2,16 @@
 # shellcheck shell=bash
 # The cost of an event: what a traced run takes over the plain one, against the floor's.
 
-CALLS=8000000
+CALLS=24000000
+declare -A TARGETS=([ring]=1.1 [stream]=1.5 [profile]=1.3)
+MODES=(ring stream profile)
 
 prepare() {
 	build_floor
 	for compiler in gcc clang; do
 		build_timed "loop-plain-$compiler" "$compiler" "$PROGRAMS/loop.c"
 		build_timed "loop-$compiler" profk-cc "$compiler" "$PROGRAMS/loop.c"
+		build "bursts-$compiler" profk-cc "$compiler" -O2 -pthread "$PROGRAMS/bursts.c"
 	done
 }
 
@@ -30,23 +33,43 @@ race_loops() {
 
 	contender plain main_ns "$BENCH/loop-plain-$compiler" "$threads" "$CALLS"
 	contender floor main_ns at_floor "$BENCH/loop-$compiler" "$threads" "$CALLS"
-	contender ring traced_loop ring "$compiler" "$threads"
-	contender stream traced_loop stream "$compiler" "$threads"
-	contender profile traced_loop profile "$compiler" "$threads"
-	race 7
+	for mode in "${MODES[@]}"; do
+		contender "$mode" traced_loop "$mode" "$compiler" "$threads"
+	done
+	race 5
 
 	heading "Call loop, $compiler, $threads thread(s), $((2 * CALLS)) events"
 	row floor "$(event_ns floor)" ns/event
-	target ring "$(ratio ring floor plain)" 'x floor' '<= 1.1' "$(printf '%.1f ns' "$(event_ns ring)")"
-	target stream "$(ratio stream floor plain)" 'x floor' '<= 1.5' \
-		"$(printf '%.1f ns' "$(event_ns stream)")"
-	target profile "$(ratio profile floor plain)" 'x floor' '<= 1.3' \
-		"$(printf '%.1f ns' "$(event_ns profile)")"
+	for mode in "${MODES[@]}"; do
+		target "$mode" "$(ratio "$mode" floor plain)" 'x floor' "<= ${TARGETS[$mode]}" \
+			"$(printf '%.1f ns' "$(event_ns "$mode")")"
+	done
+}
+
+fastest() {
+	sort -g "$1.samples" | head -n 1
+}
+
+# A whole run also pays for the ring's first pages, and for whoever shares the physical core.
+race_bursts() {
+	local program=("$BENCH/bursts-$1" "$2")
+
+	contender floor at_floor "${program[@]}"
+	for mode in "${MODES[@]}"; do
+		contender "$mode" with_profk "mode=$mode" "${program[@]}"
+	done
+	race 5
+	for mode in "${MODES[@]}"; do
+		target "$mode, fastest burst" "$(calculate "$(fastest "$mode") / $(fastest floor)")" \
+			'x floor' "<= ${TARGETS[$mode]}" "$(printf '%.1f ns' "$(fastest "$mode")")"
+	done
 }
 
 measure() {
 	race_loops clang 1
+	race_bursts clang 1
 	for threads in 1 "$(nproc)" 64; do
 		race_loops gcc "$threads"
+		race_bursts gcc "$threads"
 	done
 }

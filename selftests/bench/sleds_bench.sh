@@ -5,7 +5,7 @@
 # shellcheck source=selftests/bench/workloads.sh
 source "$SOURCE_ROOT/selftests/bench/workloads.sh"
 
-DAYS=12
+DAYS=40
 
 prepare() {
 	build_floor
