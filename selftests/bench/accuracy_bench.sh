@@ -18,14 +18,14 @@ shares() {
 }
 
 # A sample in libc or the kernel goes to the program's innermost function, as that time does in
-# a trace.
+# a trace. So do those in parts and copies such as f.cold and f.isra.0.
 sampled_shares() {
 	local plain=$BENCH/$workload-plain-gcc
 
 	perf record -q -N -e cpu-clock -F 5000 --call-graph dwarf,2048 -- "$plain" "${arguments[@]}" >/dev/null
 	perf script --no-inline --no-demangle -F ip,sym,dso |
 		awk -v own="($plain)" '!NF { found = 0 }
-			!found && $NF == own { found = 1; sub(/\.cold$/, "", $2); print "1\t" $2 }' |
+			!found && $NF == own { found = 1; sub(/\..*/, "", $2); print "1\t" $2 }' |
 		c++filt --no-verbose | shares
 }
 
