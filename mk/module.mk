@@ -84,7 +84,7 @@ $(BUILD)/selftests/module/call32: selftests/module/programs/call32.S
 
 .PHONY: check-kasan demo-guest
 check-kasan: tests $(BUILD)/demo/duktape $(GUESTS)/kasan/kmod/profmod.ko ## Test the module under KASAN, lockdep and kmemleak
-	@GUEST_TIMEOUT=7000 GUEST_APPEND=slub_debug=- $(RUN_KTAP) --timeout 7200 \
+	@GUEST_THREAD=multi GUEST_TIMEOUT=7000 GUEST_APPEND=slub_debug=- $(RUN_KTAP) --timeout 7200 \
 		'selftests/guest/run $(GUESTS)/kasan "selftests/guest/each $(MODULE_TESTS)"'
 
 demo-guest: all $(BUILD)/demo/duktape $(GUESTS)/6.12/kmod/profmod.ko ## The demo with profmod.ko, in QEMU

@@ -95,6 +95,10 @@ void destination_close(FILE *file)
 {
 	const char *name = final_path ?: "standard output";
 
+	/* The errno of an earlier write is long gone, so have another one fail. */
+	if (ferror(file))
+		putc('\n', file);
+	errno = EIO;
 	if (fflush(file) || ferror(file) || (file != stdout && fclose(file)))
 		fail("cannot write %s: %s", name, g_strerror(errno));
 	if (temporary_path && rename(temporary_path, final_path))
