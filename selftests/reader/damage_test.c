@@ -94,6 +94,16 @@ TEST(a_note_of_a_wrong_size)
 	EXPECT_HAS(run("profk-dump report").err, "the notes from byte 4120 are unreadable");
 }
 
+TEST(a_first_tsc_at_the_end_of_its_range)
+{
+	struct craft *craft = craft_new();
+
+	craft->header.first_clock.tsc = UINT64_MAX;
+	SEGMENT(craft_buffer(craft, 1), "main@10 f@20 /f@50 /main@90", .tsc = 10);
+	craft_save(craft, "profk.data/a.profk");
+	EXPECT_STREQ("main:80 f:30", columns(dump("report"), "function total_ns"));
+}
+
 TEST(a_depth_of_billions_costs_nothing)
 {
 	struct craft *craft = craft_new();

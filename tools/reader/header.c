@@ -35,6 +35,9 @@ bool header_read(struct source *source, struct profk_header *header, GError **er
 			name, header->version, PROFK_FORMAT_VERSION);
 		return false;
 	}
+	/* No TSC has counted for a century. Later times would overflow. */
+	if (header->first_clock.tsc > UINT64_MAX - UINT64_MAX / 4)
+		header->first_clock.tsc = 0;
 	END_TEXT(header->boot_id);
 	END_TEXT(header->host);
 	END_TEXT(header->run);
