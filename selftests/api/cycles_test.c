@@ -7,8 +7,6 @@
 #include "audited.h"
 #include "selftests/support/recorded.h"
 
-#define TIMEOUT_SECONDS 300
-
 /* clang-format off */
 FIXTURE(cycles) {};
 FIXTURE_VARIANT(cycles) {
@@ -31,7 +29,7 @@ FIXTURE_TEARDOWN(cycles)
 }
 
 /* The program checks the counts, and prints what it holds before the cycles and after. */
-TEST_F_TIMEOUT(cycles, leave_nothing_behind, TIMEOUT_SECONDS)
+TEST_F(cycles, leave_nothing_behind)
 {
 	const char *output =
 		must_run("GLIBC_TUNABLES=%s PROFK_OPTIONS=autostart=0:preserve=none %s %ld %d",

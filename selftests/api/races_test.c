@@ -4,9 +4,6 @@
 
 #include "selftests/support/recorded.h"
 
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 180
-
 /* The program makes the checks. */
 static void race(const char *compiler, const char *scenario, long rounds)
 {

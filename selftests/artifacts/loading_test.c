@@ -12,7 +12,7 @@ FIXTURE_TEARDOWN(runtime)
 {
 }
 
-TEST_F_TIMEOUT(runtime, two_hundred_libraries_at_one_path_come_back_after_a_kill, 180)
+TEST_F(runtime, two_hundred_libraries_at_one_path_come_back_after_a_kill)
 {
 	char *runtime = compile("cc " PROGRAMS "runtime.c");
 	char *source = compile("cc -S -fPIC " HOOKS " -DSTEP=STEP_NAME " PROGRAMS "kernel.c");

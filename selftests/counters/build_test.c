@@ -28,7 +28,7 @@ static void expect_live(struct __test_metadata *_metadata, const struct toolchai
 	TH_LOG("with %s %s", tools->compiler, flags);
 }
 
-TEST_F_TIMEOUT(build, gcc_with_each_linker_and_layout, 120)
+TEST_F(build, gcc_with_each_linker_and_layout)
 {
 	static const char *const flags[] = {
 		"-fuse-ld=lld -Wl,--gc-sections",  "-fuse-ld=gold -Wl,--gc-sections",
@@ -41,7 +41,7 @@ TEST_F_TIMEOUT(build, gcc_with_each_linker_and_layout, 120)
 		expect_live(_metadata, &gcc_coverage, flags[i]);
 }
 
-TEST_F_TIMEOUT(build, clang_with_each_linker_and_layout, 120)
+TEST_F(build, clang_with_each_linker_and_layout)
 {
 	expect_live(_metadata, &clang14_coverage, "-O2 -flto=thin -fuse-ld=lld -Wl,--gc-sections");
 	expect_live(_metadata, &clang14_pgo, "-fuse-ld=gold -mllvm -runtime-counter-relocation");
@@ -90,7 +90,7 @@ TEST_F(build, inline_functions_of_cplusplus)
 }
 
 /* With value profiles, whose sites the optimizer expects to find in the profile. */
-TEST_F_TIMEOUT(build, a_killed_run_guides_the_optimizer, 120)
+TEST_F(build, a_killed_run_guides_the_optimizer)
 {
 	const struct toolchain *each[] = { &clang14_pgo, &clang19_pgo };
 

@@ -54,7 +54,7 @@ static long long build_with_profile(const struct toolchain *tools, const char *f
 			      function));
 }
 
-TEST_F_TIMEOUT(duktape, a_killed_run_counts_like_a_clean_one_and_guides_a_build, 240)
+TEST_F(duktape, a_killed_run_counts_like_a_clean_one_and_guides_a_build)
 {
 	const struct toolchain *tools = variant->tools;
 	const struct {

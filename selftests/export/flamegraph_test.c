@@ -25,7 +25,7 @@ static json_t *open_page(const char *command, const char *arguments, const char 
 }
 
 #define CHECK(name)                                                                          \
-	TEST_F_TIMEOUT(page, name, VIEWER_TIMEOUT)                                           \
+	TEST_F(page, name)                                                                   \
 	{                                                                                    \
 		EXPECT_SHOWS(open_page("./scenes even", "", #name), "exited with status 0"); \
 	}
@@ -34,7 +34,7 @@ CHECK(search)
 CHECK(keyboard)
 CHECK(dark)
 
-TEST_F_TIMEOUT(page, shows_the_end_and_each_last_stack, VIEWER_TIMEOUT)
+TEST_F(page, shows_the_end_and_each_last_stack)
 {
 	json_t *page = open_page(SMALL_RING "./scenes killed 50000", "--lines", "stack");
 	char *stacks = json_dumps(json_object_get(page, "stacks"), 0);
@@ -46,7 +46,7 @@ TEST_F_TIMEOUT(page, shows_the_end_and_each_last_stack, VIEWER_TIMEOUT)
 	EXPECT_TRUE(g_regex_match_simple("blocked thread[^\"]*block", stacks, 0, 0));
 }
 
-TEST_F_TIMEOUT(page, labels_ranks_and_groups_their_stacks, VIEWER_TIMEOUT)
+TEST_F(page, labels_ranks_and_groups_their_stacks)
 {
 	json_t *page = open_page("profk-record -- sh -c 'for rank in 0 1 2; do "
 				 "OMPI_COMM_WORLD_RANK=$rank ./scenes killed 1; done'",
@@ -57,7 +57,7 @@ TEST_F_TIMEOUT(page, labels_ranks_and_groups_their_stacks, VIEWER_TIMEOUT)
 	EXPECT_NE(NULL, strstr(json_dumps(json_object_get(page, "rows"), 0), "killed 1 (rank 1, "));
 }
 
-TEST_F_TIMEOUT(page, shows_markup_as_text, VIEWER_TIMEOUT)
+TEST_F(page, shows_markup_as_text)
 {
 	json_t *page = open_page("./scenes hostile '</title><img src=y>'", "", "");
 
@@ -65,7 +65,7 @@ TEST_F_TIMEOUT(page, shows_markup_as_text, VIEWER_TIMEOUT)
 	EXPECT_SHOWS(page, "</script><img src=x onerror=window.injected=1>");
 }
 
-TEST_F_TIMEOUT(page, marks_muted_functions, VIEWER_TIMEOUT)
+TEST_F(page, marks_muted_functions)
 {
 	json_t *page = open_page(MUTING, "--function tiny", "muted");
 
@@ -73,12 +73,12 @@ TEST_F_TIMEOUT(page, marks_muted_functions, VIEWER_TIMEOUT)
 	EXPECT_SHOWS(page, "at least ");
 }
 
-TEST_F_TIMEOUT(page, says_when_it_is_empty, VIEWER_TIMEOUT)
+TEST_F(page, says_when_it_is_empty)
 {
 	EXPECT_SHOWS(open_page("profk-record -- true", "", ""), "No calls were recorded");
 }
 
-TEST_F_TIMEOUT(page, keeps_the_widest_of_too_many_paths, VIEWER_TIMEOUT)
+TEST_F(page, keeps_the_widest_of_too_many_paths)
 {
 	json_t *page = open_page("./scenes bushy 19", "", "big");
 
@@ -88,7 +88,7 @@ TEST_F_TIMEOUT(page, keeps_the_widest_of_too_many_paths, VIEWER_TIMEOUT)
 			    "total_ns"));
 }
 
-TEST_F_TIMEOUT(page, scrolls_to_a_deep_match, VIEWER_TIMEOUT)
+TEST_F(page, scrolls_to_a_deep_match)
 {
 	EXPECT_SHOWS(open_page("./scenes deep 5000", "", "big"), "(deeper calls)");
 }

@@ -7,9 +7,6 @@
 
 #include "selftests/support/dump.h"
 
-/* A browser may take long to start on a busy machine. */
-#define VIEWER_TIMEOUT 180
-
 #define MUTING "PROFK_OPTIONS=mute=auto ./scenes chatty 3000000"
 #define SMALL_RING "PROFK_OPTIONS=buffer_size=4096:buffer_max=4 "
 

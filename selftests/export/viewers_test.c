@@ -76,12 +76,12 @@ static void compare(const json_t *report, const json_t *viewed, const char *coun
 	}
 }
 
-TEST_F_TIMEOUT(scene, perfetto, VIEWER_TIMEOUT)
+TEST_F(scene, perfetto)
 {
 	compare(self->report, view("perfetto", "perfetto", variant->selection), "calls", 0);
 }
 
-TEST_F_TIMEOUT(scene, chrome, VIEWER_TIMEOUT)
+TEST_F(scene, chrome)
 {
 	compare(self->report, view("chrome", "chrome", variant->selection), "calls", 0);
 	/* speedscope opens no file that is without calls. */
@@ -90,18 +90,18 @@ TEST_F_TIMEOUT(scene, chrome, VIEWER_TIMEOUT)
 			variant->reopened);
 }
 
-TEST_F_TIMEOUT(scene, xray, VIEWER_TIMEOUT)
+TEST_F(scene, xray)
 {
 	compare(self->report, view("xray", "xray", variant->selection), "slices",
 		variant->reopened);
 }
 
-TEST_F_TIMEOUT(scene, pprof, VIEWER_TIMEOUT)
+TEST_F(scene, pprof)
 {
 	compare(self->report, view("pprof", "pprof", variant->selection), "calls", 0);
 }
 
-TEST_F_TIMEOUT(scene, folded, VIEWER_TIMEOUT)
+TEST_F(scene, folded)
 {
 	if (variant->function)
 		compare(self->report, view("speedscope", "folded", variant->selection), NULL, 0);
@@ -110,7 +110,7 @@ TEST_F_TIMEOUT(scene, folded, VIEWER_TIMEOUT)
 			     must_run("profk-dump export --format=folded %s", variant->selection));
 }
 
-TEST_F_TIMEOUT(scene, flamegraph, VIEWER_TIMEOUT)
+TEST_F(scene, flamegraph)
 {
 	must_run("profk-dump flamegraph -o page.html %s", variant->selection);
 	compare(self->report, ask_viewer("flamegraph", "page.html"), "calls", 0);

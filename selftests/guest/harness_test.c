@@ -4,9 +4,6 @@
 
 #include "selftests/support/shell.h"
 
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 300
-
 #define GUEST "\"$SOURCE_ROOT/selftests/guest/run\" \"$BUILD_ROOT/guest/6.12\" "
 #define PLANT "'busybox insmod \"$GUEST_KERNEL/plant/plant.ko\" %s=1'"
 

@@ -53,7 +53,7 @@ FIXTURE_SETUP(interrupted) {}
 FIXTURE_TEARDOWN(interrupted) {}
 /* clang-format on */
 
-TEST_F_TIMEOUT(interrupted, at_each_instruction_of_each_section, 180)
+TEST_F(interrupted, at_each_instruction_of_each_section)
 {
 	const char *compilers[] = { "gcc", "gcc -finstrument-functions" };
 
@@ -66,13 +66,13 @@ TEST_F_TIMEOUT(interrupted, at_each_instruction_of_each_section, 180)
 		EXPECT_STREQ("", must_run("comm -23 <(sort -u in_sections) <(sort -u reached)"));
 }
 
-TEST_F_TIMEOUT(interrupted, at_each_instruction_of_the_slow_path, 180)
+TEST_F(interrupted, at_each_instruction_of_the_slow_path)
 {
 	interrupt_each_instruction(_metadata, "gcc", "mode=stream", SLOW_PATH);
 	interrupt_each_instruction(_metadata, "clang", "mode=profile", SLOW_PATH);
 }
 
-TEST_F_TIMEOUT(interrupted, at_each_instruction_of_the_filters, 180)
+TEST_F(interrupted, at_each_instruction_of_the_filters)
 {
 	interrupt_each_instruction(_metadata, "gcc", "mode=stream:skip=none:depth=20", GATE);
 	interrupt_each_instruction(_metadata, "clang", "mode=profile:skip=none:depth=20", GATE);

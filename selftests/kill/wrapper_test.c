@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * profk_on_kill() and the kill() wrapper. These hold with either backend, and run again in the
- * guests. A delay of LONG outlasts the test: only a wait that is cut short passes.
+ * guests. Only a wait that is cut well short of LONG passes.
  */
 #include <glib.h>
 #include <kselftest_harness.h>

@@ -20,9 +20,6 @@
 
 #include "selftests/support/recorded.h"
 
-#undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 400
-
 #define PAGE PROFK_PAGE_SIZE
 #define MS 1000000ULL
 #define SHORT_MS 300

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Limits, full disks and other users' directories cost events at most, and say so once. */
 #include <kselftest_harness.h>
+#include <sched.h>
 
 #include "selftests/support/recorded.h"
 
@@ -69,8 +70,9 @@ TEST(a_small_max_size_is_no_damage)
 
 TEST(the_first_buffer_is_not_billed_to_the_first_call)
 {
-	must_run("PROFK_OPTIONS=buffer_size=64m:buffer_max=4:preserve=none %s",
-		 compile("profk-cc gcc commands/programs/steps.c"));
+	/* On another CPU it would need another buffer. */
+	must_run("PROFK_OPTIONS=buffer_size=64m:buffer_max=4:preserve=none taskset -c %d %s",
+		 sched_getcpu(), compile("profk-cc gcc commands/programs/steps.c"));
 	EXPECT_LT(2 * number_of(row_where(dump("report"), "function", "main"), "total_ns"),
 		  number_of(only_process(), "duration_ns"));
 }

@@ -78,7 +78,7 @@ FIXTURE_SETUP(slow) {}
 FIXTURE_TEARDOWN(slow) {}
 /* clang-format on */
 
-TEST_F_TIMEOUT(slow, short_threads_take_bounded_space, 180)
+TEST_F(slow, short_threads_take_bounded_space)
 {
 	const long threads = 10 * scaled(10000);
 

@@ -6,7 +6,6 @@
 #include "selftests/support/shell.h"
 
 #define DIST BUILD_ROOT "/programs/dist"
-#define BUILD_SECONDS 400
 
 FIXTURE(user){};
 
@@ -121,7 +120,7 @@ TEST_F(user, uninstalling_leaves_only_what_was_there)
 	EXPECT_STREQ("p/bin/theirs\n", as_user("p", "find p ! -type d -o -name '*profk*'"));
 }
 
-TEST_F_TIMEOUT(user, installs_from_the_source_archive, BUILD_SECONDS)
+TEST_F(user, installs_from_the_source_archive)
 {
 	/* The packages' build left the archive unpacked and compiled. */
 	build_packages();
@@ -129,14 +128,14 @@ TEST_F_TIMEOUT(user, installs_from_the_source_archive, BUILD_SECONDS)
 	expect_readme_example("p", "make -C source install PREFIX=$P; rm -r source");
 }
 
-TEST_F_TIMEOUT(user, installs_from_a_fresh_clone, BUILD_SECONDS)
+TEST_F(user, installs_from_a_fresh_clone)
 {
 	must_run("git clone -q \"$SOURCE_ROOT\" \"$USER_HOME/source\"");
 	expect_readme_example(".local", "make -C source -s -j2 install PREFIX=~/.local; "
 					"rm -rf source");
 }
 
-TEST_F_TIMEOUT(user, uses_the_debian_packages, BUILD_SECONDS)
+TEST_F(user, uses_the_debian_packages)
 {
 	build_packages();
 	must_run("for name in libprofk1 libprofk-dev profk; do "
@@ -145,7 +144,7 @@ TEST_F_TIMEOUT(user, uses_the_debian_packages, BUILD_SECONDS)
 	expect_example("root/usr", "profk-cc g++ -O2 -static steps.c -o app");
 }
 
-TEST_F_TIMEOUT(user, dkms_builds_the_module, BUILD_SECONDS)
+TEST_F(user, dkms_builds_the_module)
 {
 	build_packages();
 	/* In a mount namespace, so that the machine's own DKMS tree and keys stay as they are. */

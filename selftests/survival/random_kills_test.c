@@ -35,7 +35,7 @@ static void check_victim(const json_t *processes, long pid, long returned)
 		fail_test("process %ld made %ld calls, but has %ld events", pid, returned, made);
 }
 
-TEST_F_TIMEOUT(kills, at_random_moments, 180)
+TEST_F(kills, at_random_moments)
 {
 	const char *killer =
 		compile("profk-cc %s -O2 -pthread -I.. survival/programs/random_kills.c",

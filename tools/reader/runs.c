@@ -187,22 +187,22 @@ static void join_with_earlier(struct grouping *grouping, guint index)
 
 unsigned int runs_keep_latest(GPtrArray *recordings, GPtrArray *older)
 {
-	g_autofree guint *earlier = g_new(guint, recordings->len);
+	const guint count = recordings->len;
+	g_autofree guint *earlier = g_new(guint, count);
 	g_autoptr(GHashTable) latest = new_table();
 	struct grouping grouping = { recordings, earlier, latest };
 	guint runs = 0, latest_run = 0;
 
-	for (guint i = 0; i < recordings->len; i++)
+	for (guint i = 0; i < count; i++)
 		join_with_earlier(&grouping, i);
-	for (guint i = 0; i < recordings->len; i++) {
+	for (guint i = 0; i < count; i++) {
 		if (first_of_run(&grouping, i) == i) {
 			runs++;
 			latest_run = i;
 		}
 	}
 
-	gsize count;
-	g_autofree void **all = g_ptr_array_steal(recordings, &count);
+	g_autofree void **all = g_ptr_array_steal(recordings, NULL);
 
 	for (guint i = 0; i < count; i++)
 		g_ptr_array_add(first_of_run(&grouping, i) == latest_run ? recordings : older,

@@ -199,7 +199,7 @@ size_t source_read(struct source *source, void *data, size_t size, uint64_t offs
 		return source->methods->read(source->context, data, size, offset);
 	if (is_file(source))
 		return read_file(source, data, size, offset);
-	if (offset >= source->size)
+	if (!size || offset >= source->size)
 		return 0;
 	size = MIN(size, source->size - offset);
 	memcpy(data, (const char *)g_bytes_get_data(source->bytes, NULL) + offset, size);
