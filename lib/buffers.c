@@ -39,7 +39,7 @@ void profk_buffers_reset(void)
 }
 
 /* What the lanes had, while they are held still. */
-static struct profk_buffer *held[MAX_CPUS];
+static struct profk_buffer *held[MAX_CPUS] LARGE;
 
 void profk_buffers_disown(void)
 {

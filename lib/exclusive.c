@@ -21,8 +21,8 @@ enum lock_state {
 	CONTENDED,
 };
 
-static char private_stack[64 << 10] __attribute__((aligned(16)));
-static char vector_registers[4096] __attribute__((aligned(64)));
+static char private_stack[64 << 10] LARGE __attribute__((aligned(16)));
+static char vector_registers[4096] LARGE __attribute__((aligned(64)));
 
 uint64_t profk_block_signals(void)
 {

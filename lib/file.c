@@ -180,7 +180,7 @@ void profk_file_remove(void)
  */
 static int write_zeros(uint64_t offset, uint64_t size)
 {
-	static char zeros[PROFK_PAGE_SIZE];
+	static char zeros[PROFK_PAGE_SIZE] LARGE;
 	struct iovec parts[ZERO_PAGES_PER_WRITE];
 
 	for (uint64_t i = 0; i < ZERO_PAGES_PER_WRITE && i * sizeof(zeros) < size; i++)

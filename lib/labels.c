@@ -26,7 +26,7 @@ struct label {
  * An open hash table of the notes themselves, read without the lock. A reader that a stop overtakes
  * sees zeros or the next recording there, but never an unmapped page.
  */
-static const struct label *slots[SLOTS];
+static const struct label *slots[SLOTS] LARGE;
 static uint32_t count;
 static bool overflowed;
 

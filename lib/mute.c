@@ -21,7 +21,7 @@
 #define MIN_CALLS_PER_SECOND 10000
 #define NS_PER_SECOND 1000000000
 
-struct announcement profk_announcements[ANNOUNCEMENTS];
+struct announcement profk_announcements[ANNOUNCEMENTS] LARGE;
 static uint64_t brief_ticks;
 static uint64_t longest_window_ticks;
 

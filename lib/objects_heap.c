@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "state.h"
 #include "syscall.h"
 
 #define GRAIN 128
@@ -15,7 +16,7 @@ static void *free_blocks[HEAP_BLOCK_MAX / GRAIN + 1];
 static void *take_fresh(size_t size)
 {
 	/* Enough for most programs, which so start with no mmap. */
-	static char first_extent[4096] __attribute__((aligned(16)));
+	static char first_extent[4096] LARGE __attribute__((aligned(16)));
 	static char *fresh = first_extent;
 	static size_t left = sizeof(first_extent);
 

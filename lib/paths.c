@@ -12,7 +12,7 @@
 #define PRIVATE_ROOTS 64
 
 /* The first path of each hash chain. Ids rise along a chain. totals.inc reads these too. */
-uint32_t profk_path_chains[1 << PATH_HASH_BITS];
+uint32_t profk_path_chains[1 << PATH_HASH_BITS] LARGE;
 
 static struct table {
 	struct profk_paths *chunk; /* being filled */

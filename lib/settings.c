@@ -14,7 +14,7 @@
 __attribute__((weak, visibility("default"))) const char *profk_default_options(void);
 
 bool profk_constructor_ran;
-static struct options initial;
+static struct options initial LARGE;
 static const struct options *in_force;
 
 void profk_libc_became_ready(void)
@@ -75,7 +75,7 @@ const struct options *profk_settings(void)
 int profk_settings_change(const char *text)
 {
 	/* Two, so that neither a bad text nor another thread's fork finds one half changed. */
-	static struct options changed[2];
+	static struct options changed[2] LARGE;
 	struct options *next = &changed[profk_settings() == changed];
 
 	*next = initial;

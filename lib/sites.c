@@ -11,7 +11,7 @@
 /* A patch costs as much as a few thousand calls that the gate drops, so rare sites go without. */
 #define HITS_TO_PATCH 128
 
-struct site *profk_site_buckets[SITE_BUCKETS];
+struct site *profk_site_buckets[SITE_BUCKETS] LARGE;
 static struct site *latest;
 
 struct site *profk_sites(void)

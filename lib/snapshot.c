@@ -25,7 +25,7 @@ struct snapshot {
 };
 
 /* The file takes its name only when it is whole. Under the control lock. */
-static char temporary[PATH_MAX];
+static char temporary[PATH_MAX] LARGE;
 
 /* Writing past RLIMIT_FSIZE would kill the program. */
 static int write_at(const struct snapshot *snapshot, const char *data, uint64_t size,

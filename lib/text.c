@@ -10,12 +10,13 @@
 #include <sys/param.h>
 #include <sys/single_threaded.h>
 
+#include "state.h"
 #include "syscall.h"
 
 /* Since Linux 6.3. */
 #define PRCTL_GET_MDWE 66
 
-static uint8_t staged[PROFK_PAGE_SIZE];
+static uint8_t staged[PROFK_PAGE_SIZE] LARGE;
 
 static void open_memory(struct text_writer *writer)
 {

@@ -21,7 +21,7 @@
 
 /* The chunks of each size class form a circle, linked by their page numbers in the storage. */
 static uint32_t last_probed[SIZE_CLASSES];
-static uint32_t next_in_circle[METADATA_MAX_PAGES];
+static uint32_t next_in_circle[METADATA_MAX_PAGES] LARGE;
 
 static uint32_t last_serial;
 static uint32_t last_token_prefix;

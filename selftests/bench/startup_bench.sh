@@ -23,6 +23,7 @@ measure() {
 	contender plain wall_ns "$RUNS" "$BENCH/empty-plain"
 	contender ring traced_runs ring
 	contender stream traced_runs stream
+	contender memory with_profk backend=memory wall_ns "$RUNS" "$BENCH/empty"
 	contender record wall_ns "$RUNS" profk-record -o recorded "$BENCH/empty"
 	race 9
 
@@ -30,5 +31,6 @@ measure() {
 	row plain "$(calculate "$(median plain) / 1000")" us
 	target ring "$(ratio ring plain)" 'x plain' '<= 2' "$(microseconds ring)"
 	target stream "$(ratio stream plain)" 'x plain' '<= 2' "$(microseconds stream)"
+	row 'with no file' "$(ratio memory plain)" 'x plain'
 	row 'under profk-record' "$(ratio record plain)" 'x plain'
 }
