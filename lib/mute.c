@@ -10,8 +10,8 @@
 
 /* About 2,000 calls. */
 #define SAMPLES_TO_DECIDE 256
-/* The mean below which a call is brief. The two hooks add some 2% to a call of this length. */
-#define BRIEF_NS 1000
+/* The mean below which a call is brief. The two hooks add some 3% to a call of this length. */
+#define BRIEF_NS 2500
 /* No sample counts for more, so that preemption or a rare slow callee does not decide. */
 #define LONGEST_SAMPLE(brief) (16 * (brief))
 /* A recursive call is timed again in each call around it. A binary tree's leaves outweigh this. */

@@ -76,7 +76,9 @@ static void warn_of_other_profraws(const char *directory, GHashTable *written)
 		g_hash_table_size(written) ? g_dir_open(directory, 0, NULL) : NULL;
 
 	for (const char *name; listing && (name = g_dir_read_name(listing));) {
-		if (g_str_has_suffix(name, ".profraw") && !g_hash_table_contains(written, name)) {
+		if (g_regex_match_simple("-[0-9a-f]{12}(@[0-9]+)?[.]profraw$", name, G_REGEX_RAW,
+					 0) &&
+		    !g_hash_table_contains(written, name)) {
 			message("%s also holds %s, which this did not write; if it is of an earlier build, remove it before you merge",
 				directory, name);
 			return;
