@@ -41,8 +41,10 @@ size_t subjects_of_pattern(struct span text, struct subject subjects[MAX_SUBJECT
 		subjects[0] = (struct subject){ any, text, 0 };
 	} else {
 		subjects[0] = (struct subject){ text, any, 0 };
-		subjects[1] = (struct subject){ any, text, 0 };
-		return 1 + (lib == text.start + (*text.start == '*') && pattern_has_wildcard(text));
+		if (lib == text.start + (*text.start == '*') && pattern_has_wildcard(text)) {
+			subjects[1] = (struct subject){ any, text, 0 };
+			return 2;
+		}
 	}
 	return 1;
 }

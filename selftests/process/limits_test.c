@@ -41,23 +41,24 @@ TEST(frames)
 	EXPECT_EQ(1, omitted_frames("mode=profile", 58251));
 }
 
+static void expect_paths_up_to(struct __test_metadata *_metadata, const char *options, long depth)
+{
+	run_capped(GIB, options, depth, "deep");
+	EXPECT_STREQ("", run("profk-dump report").err);
+	run_capped(GIB, options, depth + 1, "deep");
+	EXPECT_NE(NULL, strstr(run("profk-dump report").err, "by function only"));
+	EXPECT_EQ(depth + 1, calls_of(dump("report"), "recurse"));
+}
+
 TEST(depth_of_a_path)
 {
-	run_capped(GIB, "mode=profile", 1024, "deep");
-	EXPECT_STREQ("", run("profk-dump report").err);
-	run_capped(GIB, "mode=profile", 1025, "deep");
-	EXPECT_NE(NULL, strstr(run("profk-dump report").err, "by function only"));
-	EXPECT_EQ(1025, calls_of(dump("report"), "recurse"));
+	expect_paths_up_to(_metadata, "mode=profile", 1024);
 }
 
 TEST(number_of_paths)
 {
 	/* 64 places, less the chunk's head and the thread's root. */
-	run_capped(GIB, "mode=profile:buffer_size=4k:buffer_max=1", 62, "deep");
-	EXPECT_STREQ("", run("profk-dump report").err);
-	run_capped(GIB, "mode=profile:buffer_size=4k:buffer_max=1", 63, "deep");
-	EXPECT_NE(NULL, strstr(run("profk-dump report").err, "by function only"));
-	EXPECT_EQ(63, calls_of(dump("report"), "recurse"));
+	expect_paths_up_to(_metadata, "mode=profile:buffer_size=4k:buffer_max=1", 62);
 }
 
 /* ulimit -v lowers the limit to a 32nd of its pages: here, to 512. */

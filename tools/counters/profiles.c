@@ -22,25 +22,25 @@ static void write_file(const char *path, const char *data, size_t size)
 		fail("%s; choose another directory with -o", error->message);
 }
 
-/* OBJECT-BUILDID.profraw, in letters that are safe in any command. `taken` counts each name. */
-static char *name_profraw(const struct counted_build *build, GHashTable *taken)
+/* OBJECT-BUILDID.profraw, in letters that are safe in any command. `names` gets and owns it. */
+static const char *name_profraw(const struct counted_build *build, GHashTable *names)
 {
-	char *stem = g_strdup_printf("%.200s-%.12s", build->object, build->build_id);
-	guint earlier;
+	g_autofree char *stem = g_strdup_printf("%.200s-%.12s", build->object, build->build_id);
 	char *name;
 
 	g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._", '_');
 	if (!g_ascii_isalnum(stem[0]))
 		stem[0] = '_';
-	earlier = GPOINTER_TO_UINT(g_hash_table_lookup(taken, stem));
-	name = earlier ? g_strdup_printf("%s@%u.profraw", stem, earlier + 1) :
-			 g_strconcat(stem, ".profraw", NULL);
-	g_hash_table_insert(taken, stem, GUINT_TO_POINTER(earlier + 1));
+	name = g_strconcat(stem, ".profraw", NULL);
+	for (guint number = 2; g_hash_table_contains(names, name); number++) {
+		g_free(name);
+		name = g_strdup_printf("%s@%u.profraw", stem, number);
+	}
+	g_hash_table_add(names, name);
 	return name;
 }
 
 struct llvm_output {
-	GHashTable *taken;
 	GHashTable *names; /* of the files written */
 	unsigned int oldest_version;
 	unsigned int newest_version;
@@ -54,10 +54,9 @@ static bool write_profraw(const struct counted_build *build, const struct profil
 	if (!profraw_encode(build, &profile, error))
 		return false;
 
-	char *name = name_profraw(build, output->taken);
+	const char *name = name_profraw(build, output->names);
 	g_autofree char *path = g_build_filename(target->directory, name, NULL);
 
-	g_hash_table_add(output->names, name);
 	write_file(path, profile.bytes->str, profile.bytes->len);
 	g_string_free(profile.bytes, TRUE);
 	target->written(path, build, build->runs, target->arg);
@@ -165,10 +164,9 @@ static void write_gcdas(GHashTable *units, const struct profile_target *target)
 
 bool profiles_write(const struct counted_builds *builds, const struct profile_target *target)
 {
-	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) units = units_new();
-	struct llvm_output llvm = { .taken = taken, .names = names, .oldest_version = UINT_MAX };
+	struct llvm_output llvm = { .names = names, .oldest_version = UINT_MAX };
 	bool whole = true;
 
 	for (guint i = 0; i < builds->all->len; i++) {
