@@ -88,8 +88,7 @@ static guint count_repeats(const struct last_stack *stack, guint first)
 static void print_frames(FILE *file, const struct session *session, const struct last_stack *stack,
 			 bool with_times)
 {
-	const bool is_lower_bound =
-		stack->recording->end.kind == END_UNKNOWN && !stack->recording->header->stop_tsc;
+	const bool is_lower_bound = recording_end_is_bound(stack->recording);
 
 	if (!stack->frames->len && !stack->omitted)
 		fputs("  (in no instrumented function)\n", file);

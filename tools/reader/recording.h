@@ -69,6 +69,12 @@ uint64_t recording_covered_ns(const struct recording *recording);
 /* Numbers them, and starts their time line with the earliest. Returns that wall-clock time. */
 uint64_t recordings_share_time_line(GPtrArray *recordings);
 
+/* Whether it may have lived on, unseen, after its last event. */
+static inline bool recording_end_is_bound(const struct recording *recording)
+{
+	return recording->end.kind == END_UNKNOWN && !recording->header->stop_tsc;
+}
+
 static inline uint64_t timebase_span_ns(const struct timebase *timebase, uint64_t ticks)
 {
 	return (unsigned __int128)ticks * timebase->scale >> 32;
