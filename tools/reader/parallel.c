@@ -6,7 +6,7 @@
 
 /* Each part first skims all that precedes it, at this share of the cost. So later ones are shorter.
  */
-#define SKIM_COST 0.3
+#define SKIM_COST 0.4
 #define MAX_PARTS 8
 #define MIN_PART_WORDS (1 << 16)
 

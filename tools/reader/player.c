@@ -3,7 +3,7 @@
 
 #include "open_calls.h"
 #include "played_thread.h"
-#include "words.h"
+#include "unmatched.h"
 
 /* The data of a strand whose thread is not selected. */
 static struct played_thread unselected;
@@ -92,25 +92,13 @@ static void play_events(struct player *player, struct call_stack *stack,
 		passage_play(&passage, player->context, visitor->enter, visitor->exit);
 }
 
-/* Going backwards, an entry at a new low is one that the run leaves open. */
 static void skim_events(struct player *player, struct call_stack *stack,
 			const struct event_run *run, uint64_t tsc)
 {
 	g_autoptr(GArray) left_open = g_array_new(false, false, sizeof(struct shadow_frame));
-	int64_t above_low = 0;
+	const size_t ended = find_unmatched(run, tsc, left_open);
 
-	tsc += run->ticks;
-	for (const uint64_t *word = run->words + run->count; word-- > run->words;) {
-		above_low += 2 * word_is_exit(*word) - 1;
-		if (G_UNLIKELY(above_low < 0)) {
-			struct shadow_frame frame = { word_address(*word), tsc, 0 };
-
-			g_array_append_val(left_open, frame);
-			above_low = 0;
-		}
-		tsc -= word_ticks(*word);
-	}
-	stack->depth -= MIN(stack->depth, (size_t)above_low);
+	stack->depth -= MIN(stack->depth, ended);
 	for (guint i = left_open->len; i--;) {
 		struct shadow_frame frame = g_array_index(left_open, struct shadow_frame, i);
 

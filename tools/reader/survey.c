@@ -2,6 +2,7 @@
 #include "survey.h"
 
 #include "merge.h"
+#include "unmatched.h"
 #include "words.h"
 
 static void stretch_clear(void *data)
@@ -44,7 +45,7 @@ static void on_stretch(void *survey, struct strand *strand, uint64_t tsc G_GNUC_
 }
 
 static void on_events(void *survey, struct strand *strand, const struct event_run *run,
-		      uint64_t tsc G_GNUC_UNUSED)
+		      uint64_t tsc)
 {
 	GArray *stretches = thread_of(survey, strand)->stretches;
 	struct stretch *stretch = &g_array_index(stretches, struct stretch, stretches->len - 1);
@@ -55,6 +56,8 @@ static void on_events(void *survey, struct strand *strand, const struct event_ru
 	int64_t lowest = stretch->first_depth - stretch->returned->len;
 	int64_t depth = strand->depth;
 
+	if (!lowest || depth - (int64_t)find_unmatched(run, tsc, NULL) >= lowest)
+		return;
 	for (size_t i = 0; i < run->count && lowest; i++) {
 		depth += 1 - 2 * word_is_exit(run->words[i]);
 		if (G_UNLIKELY(depth < lowest)) {
