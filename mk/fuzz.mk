@@ -18,6 +18,9 @@ $(BUILD)/obj/fuzz/%.o: %.c
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -c $< -o $@
 
+$(BUILD)/obj/fuzz/%.o: $(BUILD)/obj/%.o %.S
+	install -D -m 644 $< $@
+
 $(BUILD)/obj/fuzz/code.a: $(FUZZ_OBJECTS)
 	rm -f $@
 	$(AR) rcsTP $@ $^

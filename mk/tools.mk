@@ -5,7 +5,7 @@ DUMP_PACKAGES := glib-2.0 gio-2.0 jansson libdw libelf libzstd libnl-genl-3.0 zl
 DUMP_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(DUMP_PACKAGES)))
 DUMP_LIBS = $(shell pkg-config --libs $(DUMP_PACKAGES)) -liberty -lm -pthread
 
-objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+objects_in = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(addsuffix /*.[cS],$(1)))))
 CC_OBJECTS := $(call objects_in,tools/cc tools/launch)
 RECORD_OBJECTS := $(call objects_in,tools/record tools/launch)
 DUMP_OBJECTS := $(filter-out $(CC_OBJECTS) $(RECORD_OBJECTS),$(call objects_in,tools/*))
@@ -13,9 +13,15 @@ DUMP_OBJECTS := $(filter-out $(CC_OBJECTS) $(RECORD_OBJECTS),$(call objects_in,t
 COMMANDS := $(patsubst tools/%/main.c,$(BUILD)/bin/profk-%,$(wildcard tools/*/main.c))
 all: $(COMMANDS)
 
+define compile_tool
+@mkdir -p $(@D)
+$(CC) $(BASE_FLAGS) $(DUMP_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -c $< -o $@
+endef
+
 $(BUILD)/obj/tools/%.o: tools/%.c
-	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(DUMP_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -c $< -o $@
+	$(compile_tool)
+$(BUILD)/obj/tools/%.o: tools/%.S
+	$(compile_tool)
 
 # A header that is gone must not stop a build that once included it.
 tools/%.h: ;

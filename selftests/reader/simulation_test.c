@@ -29,6 +29,8 @@ struct simulation {
 	struct simulated_thread threads[THREADS];
 	long long calls[FUNCTIONS];
 	long long total[FUNCTIONS];
+	long long self[FUNCTIONS];
+	long long longest[FUNCTIONS];
 };
 
 static int below(struct simulation *simulation, int limit)
@@ -58,6 +60,18 @@ static struct craft_buffer *schedule(struct simulation *simulation, struct simul
 	return simulation->buffers[cpu];
 }
 
+static void count_exit(struct simulation *simulation, const struct simulated_thread *thread,
+		       uint32_t level)
+{
+	long long ns = (long long)(simulation->now - thread->starts[level]);
+	int function = thread->functions[level];
+
+	simulation->longest[function] = MAX(simulation->longest[function], ns);
+	simulation->self[function] += ns;
+	if (level)
+		simulation->self[thread->functions[level - 1]] -= ns;
+}
+
 static void step(struct simulation *simulation, struct simulated_thread *thread,
 		 struct craft_buffer *buffer, bool enters)
 {
@@ -75,6 +89,8 @@ static void step(struct simulation *simulation, struct simulated_thread *thread,
 	thread->open[function] += enters ? 1 : -1;
 	if (!thread->open[function])
 		simulation->total[function] += simulation->now - thread->starts[level];
+	if (!enters)
+		count_exit(simulation, thread, level);
 	craft_event(buffer, names[function], enters ? 0 : PROFK_EVENT_EXIT,
 		    tsc_on(simulation, thread->next.cpu));
 	thread->next.event_number++;
@@ -122,7 +138,7 @@ static struct simulation *simulate(int seed, uint64_t events, uint64_t skew)
 TEST(counts_and_times_are_exact)
 {
 	for (int seed = 0; seed < 12; seed++) {
-		struct simulation *simulation = simulate(seed, 5000, 0);
+		struct simulation *simulation = simulate(seed, seed % 2 ? 5000 : 50000, 0);
 		json_t *report = dump("report");
 
 		ASSERT_EQ(FUNCTIONS, json_array_size(report));
@@ -131,7 +147,26 @@ TEST(counts_and_times_are_exact)
 
 			ASSERT_EQ(simulation->calls[i], number_of(row, "calls"));
 			ASSERT_EQ(simulation->total[i], number_of(row, "total_ns"));
+			ASSERT_EQ(simulation->self[i], number_of(row, "self_ns"));
+			ASSERT_EQ(simulation->longest[i], number_of(row, "max_ns"));
 		}
+	}
+}
+
+/* With --function, each call goes through the general player. */
+TEST(the_flat_player_rounds_like_the_general_one)
+{
+	const uint64_t rates[] = { 125000000, 2599999123, 90000000000 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
+		struct simulation *simulation = simulate((int)i, 50000, 0);
+
+		simulation->craft->header.tsc_hz = rates[i];
+		craft_save(simulation->craft, "profk.data/a.profk");
+		EXPECT_EQ(FUNCTIONS, json_array_size(dump("report")));
+		must_run(
+			"for by in none thread; do profk-dump report --format=csv --by $by | "
+			"cmp - <(profk-dump report --format=csv --by $by --function '*') || exit; done");
 	}
 }
 

@@ -32,10 +32,10 @@ static void widen(struct durations *durations, uint64_t ns)
 	g_free(old.counts);
 }
 
-void durations_add_extreme(struct durations *durations, uint64_t ns)
+void durations_add_many(struct durations *durations, uint64_t ns, uint64_t calls)
 {
 	widen(durations, ns);
-	durations->counts[durations_bucket(ns) - durations->first_bucket]++;
+	durations->counts[durations_bucket(ns) - durations->first_bucket] += calls;
 }
 
 void durations_merge(struct durations *durations, const struct durations *other)

@@ -18,7 +18,7 @@ struct durations {
 };
 
 void durations_clear(struct durations *durations);
-void durations_add_extreme(struct durations *durations, uint64_t ns);
+void durations_add_many(struct durations *durations, uint64_t ns, uint64_t calls);
 void durations_merge(struct durations *durations, const struct durations *other);
 /* The least duration that `percent` of the calls did not exceed. There must be a call. */
 uint64_t durations_percentile(const struct durations *durations, unsigned int percent);
@@ -34,7 +34,7 @@ static inline unsigned int durations_bucket(uint64_t ns)
 static inline void durations_add(struct durations *durations, uint64_t ns)
 {
 	if (G_UNLIKELY(ns < durations->min_ns || ns > durations->max_ns || !durations->counts))
-		durations_add_extreme(durations, ns);
+		durations_add_many(durations, ns, 1);
 	else
 		durations->counts[durations_bucket(ns) - durations->first_bucket]++;
 }

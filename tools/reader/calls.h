@@ -52,7 +52,7 @@ struct visitor {
 	void (*thread_end)(void *context, struct thread *thread);
 	/* After the last thread_end. recording->end says how it ended. */
 	void (*process_end)(void *context, const struct recording *recording, uint64_t end_ns);
-	/* For speed alone: calls passage_play() with this visitor's enter and exit. */
+	/* For speed alone: does what passage_play() would with this visitor's enter and exit. */
 	void (*play)(void *context, const struct passage *passage);
 };
 

@@ -5,9 +5,6 @@
 
 /* The longest record just fits. */
 #define WINDOW_WORDS (PROFK_RECORD_MAX_WORDS + 1)
-#define BLOCK_WORDS 32
-/* Each thread's stack has room for a run of entries. */
-#define MAX_RUN_EVENTS 512
 
 struct cursor *cursor_new(struct source *source, const struct buffer *buffer)
 {
@@ -59,23 +56,32 @@ static bool bring_into_window(struct cursor *cursor, size_t count)
 }
 
 /* Takes whole blocks that hold no record. Written so that the compiler makes vector code. */
-__attribute__((target_clones("avx512f", "avx2", "default"))) static void
-extend_by_blocks(struct event_run *run, size_t limit)
+G_ALWAYS_INLINE static inline void extend_by(struct event_run *run, size_t limit,
+					     size_t block_words)
 {
-	while (run->count + BLOCK_WORDS <= limit) {
+	while (run->count + block_words <= limit) {
 		const uint64_t *block = run->words + run->count;
-		uint64_t records = 0, sums = 0;
+		uint64_t records = 0, low_bits = 0, exit_bits = 0;
 
-		for (size_t i = 0; i < BLOCK_WORDS; i++) {
+#pragma GCC unroll 4
+		for (size_t i = 0; i < block_words; i++) {
 			records |= word_address(block[i]) - PROFK_RECORD_TYPES;
-			sums += word_ticks(block[i]) | (block[i] & PROFK_EVENT_EXIT) << 16;
+			low_bits += block[i] & (PROFK_EVENT_EXIT | PROFK_EVENT_MAX_TICKS);
+			exit_bits += block[i] & PROFK_EVENT_EXIT;
 		}
 		if (records >> 63)
 			return;
-		run->ticks += (uint32_t)sums;
-		run->exits += sums >> 32;
-		run->count += BLOCK_WORDS;
+		run->ticks += low_bits - exit_bits;
+		run->exits += exit_bits / PROFK_EVENT_EXIT;
+		run->count += block_words;
 	}
+}
+
+__attribute__((target_clones("avx512f", "avx2", "default"))) static void
+extend_by_blocks(struct event_run *run, size_t limit)
+{
+	extend_by(run, limit, 128);
+	extend_by(run, limit, 16);
 }
 
 static struct event_run take_events(struct cursor *cursor)

@@ -5,6 +5,9 @@
 
 #include "snapshot.h"
 
+/* Each thread's stack has room for a run of entries, and a passage's clock for its ticks. */
+#define MAX_RUN_EVENTS 4096
+
 /* Consecutive entries and exits. */
 struct event_run {
 	const uint64_t *words;

@@ -99,19 +99,20 @@ static struct resolution look_up(struct names *names, uint64_t address, uint64_t
 				    0, UINT64_MAX };
 }
 
-const struct function *names_resolve_slowly(struct names *names, uint64_t address, uint64_t tsc)
+const struct name_slot *names_find_slowly(struct names *names, uint64_t address, uint64_t tsc)
 {
+	if (names->used * SLOTS_PER_NAME > slot_count(names))
+		grow(names);
+
 	struct name_slot *slot = find_slot(names, address);
 
-	if (tsc - slot->from_tsc < slot->valid_ticks)
-		return slot->function;
+	if (name_holds_at(slot, tsc))
+		return slot;
 
 	struct resolution found = look_up(names, address, tsc);
 
 	names->used += !slot->function;
 	*slot = (struct name_slot){ address, found.function, found.from_tsc,
 				    found.until_tsc - found.from_tsc };
-	if (names->used * SLOTS_PER_NAME > slot_count(names))
-		grow(names);
-	return found.function;
+	return slot;
 }

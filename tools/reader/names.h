@@ -28,21 +28,33 @@ struct names {
 struct names *names_new(struct symbols *symbols, const struct recording *recording,
 			const struct snapshot *snapshot);
 void names_free(struct names *names);
-const struct function *names_resolve_slowly(struct names *names, uint64_t address, uint64_t tsc);
+const struct name_slot *names_find_slowly(struct names *names, uint64_t address, uint64_t tsc);
 
 static inline size_t names_first_slot(const struct names *names, uint64_t address)
 {
 	return address * 0x9e3779b97f4a7c15 >> names->shift;
 }
 
-static inline const struct function *names_resolve(struct names *names, uint64_t address,
-						   uint64_t tsc)
+static inline bool name_holds_at(const struct name_slot *slot, uint64_t tsc)
+{
+	return tsc - slot->from_tsc < slot->valid_ticks;
+}
+
+/* The slot lasts until the next call. */
+static inline const struct name_slot *names_find(struct names *names, uint64_t address,
+						 uint64_t tsc)
 {
 	const struct name_slot *slot = &names->slots[names_first_slot(names, address)];
 
-	if (G_LIKELY(slot->address == address && tsc - slot->from_tsc < slot->valid_ticks))
-		return slot->function;
-	return names_resolve_slowly(names, address, tsc);
+	if (G_LIKELY(slot->address == address && name_holds_at(slot, tsc)))
+		return slot;
+	return names_find_slowly(names, address, tsc);
+}
+
+static inline const struct function *names_resolve(struct names *names, uint64_t address,
+						   uint64_t tsc)
+{
+	return names_find(names, address, tsc)->function;
 }
 
 #endif

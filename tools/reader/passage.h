@@ -7,7 +7,7 @@
 #include "names.h"
 #include "words.h"
 
-/* Some of one thread's events. A visitor only hands it on to passage_play(). */
+/* Some of one thread's events. */
 struct passage {
 	struct names *names;
 	struct call_stack *stack;
@@ -25,6 +25,30 @@ static inline uint32_t entry_flags(uint64_t address)
 	return is_between_pieces(address) ? CALL_ENTRY_UNSEEN | CALL_LATER_PIECE : 0;
 }
 
+/* Time in fixed point, from the passage's first event. A run is too short to overflow it. */
+struct passage_clock {
+	uint64_t first_ns;
+	uint64_t scale; /* what each tick adds to `reading` */
+	uint64_t reading;
+};
+
+static inline struct passage_clock passage_clock_start(const struct passage *passage)
+{
+	const struct timebase *timebase = &passage->stack->thread.recording->timebase;
+	uint64_t ticks = word_ticks(*passage->run->words), tsc = passage->tsc + ticks;
+	uint32_t fraction = (tsc - timebase->first_tsc) * timebase->scale;
+
+	return (struct passage_clock){ timebase_ns(timebase, tsc), timebase->scale,
+				       fraction - ticks * timebase->scale };
+}
+
+/* Moves on to an event, and returns the nanoseconds since the first. */
+static inline uint64_t passage_clock_step(struct passage_clock *clock, uint64_t event)
+{
+	clock->reading += word_ticks(event) * clock->scale;
+	return clock->reading >> 32;
+}
+
 G_ALWAYS_INLINE static inline void
 passage_play(const struct passage *passage, void *context,
 	     void (*enter)(void *, struct thread *, struct call *),
@@ -32,12 +56,9 @@ passage_play(const struct passage *passage, void *context,
 {
 	struct call_stack *stack = passage->stack;
 	struct names *names = passage->names;
-	const struct timebase *timebase = &stack->thread.recording->timebase;
 	const uint64_t *word = passage->run->words, *end = word + passage->run->count;
-	/* Time runs in fixed point from the first event. A run is too short to overflow it. */
-	uint64_t tsc = passage->tsc, scale = timebase->scale, first_tsc = tsc + word_ticks(*word);
-	uint64_t first_ns = timebase_ns(timebase, first_tsc);
-	uint64_t offset = (uint32_t)((first_tsc - timebase->first_tsc) * scale) - first_tsc * scale;
+	struct passage_clock clock = passage_clock_start(passage);
+	uint64_t tsc = passage->tsc;
 
 	call_stack_reserve(stack, passage->run->count - passage->run->exits);
 
@@ -45,11 +66,9 @@ passage_play(const struct passage *passage, void *context,
 
 	for (; word < end; word++) {
 		uint64_t event = *word, address = word_address(event);
+		uint64_t ns = clock.first_ns + passage_clock_step(&clock, event);
 
 		tsc += word_ticks(event);
-
-		uint64_t ns = first_ns + ((tsc * scale + offset) >> 32);
-
 		if (!word_is_exit(event)) {
 			top->function = names_resolve(names, address, tsc);
 			top->start_ns = ns;

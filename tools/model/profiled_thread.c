@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "profiled_thread.h"
+
+struct profiled_thread *profiled_thread_new(struct profile *profile, struct group *group,
+					    bool keeps_durations)
+{
+	struct profiled_thread *profiled = g_new0(struct profiled_thread, 1);
+
+	profiled->profile = profile;
+	profiled->group = group;
+	profiled->keeps_durations = keeps_durations;
+	profiled->root.node = &group->root;
+	return profiled;
+}
+
+/* A call that is still open has its exit in a later part, which counts all of its time. */
+static void settle_row(const struct row *row)
+{
+	if (!row->node)
+		return;
+	row->node->total_ns += row->open_calls ? row->settled_ns : row->total_ns;
+	row->node->self_ns -= row->callees_ns;
+}
+
+void profiled_thread_finish(struct profiled_thread *profiled)
+{
+	settle_row(&profiled->root);
+	for (size_t page = 0; page < profiled->page_count; page++) {
+		for (size_t i = 0; profiled->pages[page] && i < ROWS_PER_PAGE; i++)
+			settle_row(&profiled->pages[page][i]);
+		g_free(profiled->pages[page]);
+	}
+	g_free(profiled->pages);
+	g_clear_pointer(&profiled->pieces, g_hash_table_unref);
+	g_free(profiled);
+}
+
+/* A span has one duration, however many pieces it comes in. */
+static void time_piece(struct profiled_thread *profiled, struct node *node, const struct call *call,
+		       uint64_t ns)
+{
+	void *earlier_ns = NULL;
+
+	if (!profiled->pieces)
+		profiled->pieces = g_hash_table_new(NULL, NULL);
+	if (call->flags & CALL_ENTRY_UNSEEN &&
+	    !(call->flags & CALL_LATER_PIECE &&
+	      g_hash_table_steal_extended(profiled->pieces, call->function, NULL, &earlier_ns)))
+		return;
+	ns += GPOINTER_TO_SIZE(earlier_ns);
+	if (call->flags & CALL_GOES_ON)
+		g_hash_table_insert(profiled->pieces, (void *)call->function, GSIZE_TO_POINTER(ns));
+	else if (!(call->flags & CALL_EXIT_UNSEEN))
+		durations_add(&node->durations, ns);
+}
+
+void count_partial_call(struct profiled_thread *profiled, const struct call *call,
+			struct node *node, uint64_t ns)
+{
+	node->self_ns += ns;
+	node->calls += !(call->flags & CALL_ENTRY_UNSEEN);
+	if (!profiled->keeps_durations)
+		return;
+	if (call->flags & (CALL_LATER_PIECE | CALL_GOES_ON))
+		time_piece(profiled, node, call, ns);
+	else if (!(call->flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
+		durations_add(&node->durations, ns);
+}
+
+struct row *add_row(struct profiled_thread *profiled, const struct function *function)
+{
+	size_t page = function->index / ROWS_PER_PAGE;
+
+	if (page >= profiled->page_count)
+		profiled->pages = g_renew(struct row *, profiled->pages, page + 1);
+	while (page >= profiled->page_count)
+		profiled->pages[profiled->page_count++] = NULL;
+	if (!profiled->pages[page])
+		profiled->pages[page] = g_new0(struct row, ROWS_PER_PAGE);
+
+	struct row *row = &profiled->pages[page][function->index % ROWS_PER_PAGE];
+
+	row->node = profile_child(profiled->profile, profiled->root.node, function);
+	return row;
+}
