@@ -7,6 +7,7 @@ shopt -s inherit_errexit
 
 PROGRAMS=$SOURCE_ROOT/selftests/bench/programs
 DUKTAPE=/usr/share/duktape
+FIRST_CPU=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
 
 die() {
 	echo "bench: $*" >&2
@@ -102,6 +103,11 @@ wall_ns() {
 	"$BENCH/gauge" "$@" | cut -d ' ' -f 1
 }
 
+# cpu_ns TIMES PROGRAM...: the mean CPU time, the kernel's included.
+cpu_ns() {
+	"$BENCH/gauge" "$@" | cut -d ' ' -f 3
+}
+
 # peak_mb PROGRAM...: its largest resident set, in millions of bytes.
 peak_mb() {
 	"$BENCH/gauge" 1 "$@" | awk '{ print $2 * 1024 / 1e6 }'
@@ -128,6 +134,30 @@ race() {
 		for i in "${!contenders[@]}"; do
 			name=${contenders[(i + round) % ${#contenders[@]}]}
 			eval "${commands[$name]}" >>"$name.samples"
+		done
+	done
+	contenders=()
+}
+
+# race_together ROUNDS: starts all contenders at once on one CPU, each in a directory of its own.
+# They take turns every few milliseconds, so whatever else uses the physical core slows all alike.
+# They must measure CPU time, as main_ns then does, and should take about equally long.
+race_together() {
+	local round name pid pids
+
+	for ((round = 0; round < ${ROUNDS:-$1}; round++)); do
+		pids=()
+		for name in "${contenders[@]}"; do
+			mkdir -p "$name.run"
+			(
+				cd "$name.run"
+				taskset -pc "$FIRST_CPU" "$BASHPID" >/dev/null
+				STOPWATCH_CPU=1 eval "${commands[$name]}"
+			) >>"$name.samples" &
+			pids+=($!)
+		done
+		for pid in "${pids[@]}"; do
+			wait "$pid"
 		done
 	done
 	contenders=()

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # The size of a stream, and the speed and memory of a report, on Duktape's calls.
 
-DAYS=10
-UFTRACE_DAYS=2
+# About 35 million events.
+DAYS=40
 
 prepare() {
 	build_gauge
@@ -25,7 +25,7 @@ millions_a_second() {
 
 # race_readers EVENTS: on one core and on all.
 race_readers() {
-	contender one millions_a_second "$1" taskset -c 0 profk-dump report
+	contender one millions_a_second "$1" taskset -c "$FIRST_CPU" profk-dump report
 	contender all millions_a_second "$1" profk-dump report
 	race 3
 }
@@ -48,24 +48,34 @@ measure_size() {
 		bytes/event '<= 8.5'
 }
 
-measure() {
-	local events uftrace_events reported first_speed=
+# Both read the same calls. profk reads them again and again, to run for as long as uftrace does.
+race_uftrace() {
+	local events=$1 reported
+	local uftrace=(uftrace report --no-pager -d "$PWD/uftrace.data")
 
-	uftrace record --no-libcall --no-event "$BENCH/duktape-hooked" "$SOURCE_ROOT/demo/workload.js" \
-		"$UFTRACE_DAYS" >/dev/null
-	uftrace_events=$(($(cat uftrace.data/[0-9]*.dat | wc -c) / 16))
-	events=$(record_stream "$DAYS")
 	reported=$(profk-dump report --format=json | jq 'map(.calls) | add')
 	expect "events in the report" $((2 * reported)) "$events"
+	uftrace record --no-libcall --no-event "$BENCH/duktape-hooked" "$SOURCE_ROOT/demo/workload.js" \
+		"$DAYS" >/dev/null
+	expect "events that uftrace kept" $(($(cat uftrace.data/[0-9]*.dat | wc -c) / 16)) "$events"
 
-	contender uftrace millions_a_second "$uftrace_events" uftrace report --no-pager
-	race_readers "$events"
+	contender uftrace cpu_ns 1 "${uftrace[@]}"
+	contender profk cpu_ns 50 profk-dump report "$PWD/profk.data"
+	race_together 3
 
-	heading "Reports of Duktape"
-	row "uftrace, $uftrace_events events" "$(median uftrace)" million/s \
-		"in $(printf %.0f "$(peak_mb uftrace report --no-pager)") MB"
-	row "profk, $events events" "$(median one)" million/s
-	target 'on one core' "$(ratio one uftrace)" 'x uftrace' '>= 50'
+	heading "Reports of Duktape, $events events"
+	row uftrace "$(calculate "$events * 1000 / $(median uftrace)")" million/s \
+		"in $(printf %.0f "$(peak_mb "${uftrace[@]}")") MB"
+	row profk "$(calculate "$events * 1000 / $(median profk)")" million/s
+	target 'on one core' "$(ratio uftrace profk)" 'x uftrace' '>= 50'
+	rm -r uftrace.data
+}
+
+measure() {
+	local events first_speed=
+
+	events=$(record_stream "$DAYS")
+	race_uftrace "$events"
 	for millions in 10 100 1000; do
 		measure_size "$millions" $((events / DAYS))
 	done

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Usage: gauge TIMES PROGRAM... Prints the mean nanoseconds of a run, and the peak resident KiB. */
+/*
+ * Usage: gauge TIMES PROGRAM...
+ * Prints the mean nanoseconds of a run, the peak resident KiB, and the mean nanoseconds of CPU.
+ */
 #include <err.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -9,6 +12,11 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+static long ns_of(struct timeval time)
+{
+	return time.tv_sec * 1000000000 + time.tv_usec * 1000;
+}
 
 int main(int argc, char **argv, char **environment)
 {
@@ -34,8 +42,8 @@ int main(int argc, char **argv, char **environment)
 	clock_gettime(CLOCK_MONOTONIC, &end);
 
 	getrusage(RUSAGE_CHILDREN, &usage);
-	printf("%ld %ld\n",
+	printf("%ld %ld %ld\n",
 	       ((end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec) / times,
-	       usage.ru_maxrss);
+	       usage.ru_maxrss, (ns_of(usage.ru_utime) + ns_of(usage.ru_stime)) / times);
 	return 0;
 }

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* With --wrap=main, writes the time that main() took to the file main_ns. It is not traced. */
+/*
+ * With --wrap=main, writes the time that main() took to the file main_ns: its CPU time if
+ * STOPWATCH_CPU is set. It is not traced.
+ */
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #ifdef __clang__
@@ -13,13 +17,15 @@ int __real_main(int argc, char **argv);
 
 UNTRACED int __wrap_main(int argc, char **argv)
 {
+	const clockid_t clock =
+		getenv("STOPWATCH_CPU") ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
 	struct timespec start, end;
 	FILE *file;
 	int status;
 
-	clock_gettime(CLOCK_MONOTONIC, &start);
+	clock_gettime(clock, &start);
 	status = __real_main(argc, argv);
-	clock_gettime(CLOCK_MONOTONIC, &end);
+	clock_gettime(clock, &end);
 
 	file = fopen("main_ns", "w");
 	if (!file)
