@@ -59,6 +59,12 @@ INLINE void count_hit(struct site *site, const struct function *function, const 
 		profk_patch_out(site, function, hook);
 }
 
+INLINE void withdraw_entry(const struct profk_thread *thread)
+{
+	if (LOAD(profk_filters.mutes))
+		announce_entry(thread, 0);
+}
+
 INLINE bool admits_entry(const struct position *at, const struct call *call)
 {
 	struct site *site = LOAD(profk_filters.by_function) ? naming_site(call) : NULL;
@@ -70,8 +76,7 @@ INLINE bool admits_entry(const struct position *at, const struct call *call)
 		announce_entry(at->thread, call->function);
 	if (LOAD(function->verdict) == VERDICT_KEPT)
 		return true;
-	if (LOAD(profk_filters.mutes))
-		announce_entry(at->thread, 0);
+	withdraw_entry(at->thread);
 	if (!LOAD(function->entered))
 		STORE(function->entered, true);
 	count_hit(site, function, call,
@@ -126,8 +131,7 @@ INLINE enum ruling rule_on_exit(const struct position *at, const struct profk_fr
 	struct function *function = site ? LOAD(site->function) : NULL;
 	const bool is_on_top = function && function_holds(function, top->function);
 
-	if (LOAD(profk_filters.mutes))
-		announce_entry(at->thread, 0);
+	withdraw_entry(at->thread);
 	/* Above the top frame, the exit still serves to close what longjmp left. */
 	if (function && LOAD(function->verdict) != VERDICT_KEPT && LOAD(function->entered) &&
 	    (uintptr_t)call->stack_pointer <= top->stack_pointer) {
@@ -170,9 +174,25 @@ INLINE bool is_plainly_open(const struct profk_frame *top, const struct call *ca
 	       *(const uint32_t *)slot == top->caller;
 }
 
+/* Reads only what a ruling needs. If that goes out of date, the fast path finds out. */
 INLINE bool can_rule(struct position *at)
 {
-	return !profk_local.exclusive && fast_path_is_allowed() && profk_position_read(at);
+	if (profk_local.exclusive || !fast_path_is_allowed() || !thread_is_attached(&profk_local))
+		return false;
+	at->thread = LOAD(profk_local.thread);
+	at->state = LOAD(at->thread->state);
+	at->capacity = LOAD(at->thread->capacity);
+	return true;
+}
+
+/* A call that has a frame was kept, so its exit needs no lookup, which mostly misses the cache. */
+INLINE bool plainly_ends(const struct position *at, const struct profk_frame *top,
+			 const struct call *call)
+{
+	return (uintptr_t)call->stack_pointer == top->stack_pointer &&
+	       (call->hook_site ? call->function == top->function : !top->hook_site) &&
+	       position_depth(at) < LOAD(profk_filters.depth) &&
+	       !(LOAD(profk_filters.mutes) && is_sampled(top));
 }
 
 INLINE struct rseq *pass_entry(const struct call *call)
@@ -200,7 +220,14 @@ INLINE struct rseq *pass_exit(const struct call *call)
 	struct position at;
 
 	if (rseq && can_rule(&at)) {
-		const enum ruling ruling = rule_on_exit(&at, top_frame(&at), call);
+		const struct profk_frame *top = top_frame(&at);
+
+		if (plainly_ends(&at, top, call)) {
+			withdraw_entry(at.thread);
+			return rseq;
+		}
+
+		const enum ruling ruling = rule_on_exit(&at, top, call);
 
 		if (ruling != CLOSE_TOP)
 			return ruling == RECORD ? rseq : NULL;

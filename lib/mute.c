@@ -18,7 +18,8 @@
 #define LONGEST_RECURSION(brief) (3 * (brief) / 2)
 /* Events cost far more without rseq, so longer calls are too brief to time. */
 #define BRIEF_NS_WITHOUT_RSEQ 8000
-#define MIN_CALLS_PER_SECOND 10000
+/* At this rate a function costs 0.04% of a CPU, and a large program has hundreds of them. */
+#define MIN_CALLS_PER_SECOND 2000
 #define NS_PER_SECOND 1000000000
 
 struct announcement profk_announcements[ANNOUNCEMENTS] LARGE;

@@ -193,4 +193,10 @@ TEST(a_stripped_program_is_muted_and_then_skipped_by_address)
 			       "my app is stripped or gone"));
 }
 
+TEST(a_brief_function_that_costs_little_is_not_muted)
+{
+	must_run("PROFK_OPTIONS=mute=auto %s leisurely", usual_calls());
+	expect_tree("main 1", "main>leisurely 1", "main>leisurely>leaf 2800");
+}
+
 TEST_HARNESS_MAIN

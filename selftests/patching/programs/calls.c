@@ -125,6 +125,15 @@ TRACED static void hot(void)
 	BARRIER();
 }
 
+/* Enough calls to decide on, at half the rate that muting needs, or less. */
+TRACED static void leisurely(void)
+{
+	for (int i = 0; i < 2800; i++) {
+		leaf();
+		usleep(1000);
+	}
+}
+
 static sem_t is_waiting, may_go_on;
 
 TRACED static int may_wait(int waits)
@@ -319,6 +328,7 @@ int main(int argc, char **argv)
 	SCENARIO(inlined_recursion);
 	SCENARIO(jumps);
 	SCENARIO(hot);
+	SCENARIO(leisurely);
 	SCENARIO(in_flight);
 	SCENARIO(threads);
 	SCENARIO(forks);
