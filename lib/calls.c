@@ -70,9 +70,10 @@ bool profk_position_for_event(struct position *at)
 static void open_fast_path(void)
 {
 	const intptr_t rseq = (intptr_t)registered_rseq();
+	const bool profiles = LOAD(profk_local.profile_generation) == LOAD(profk_local.generation);
 
 	if (fast_path_is_allowed() && !LOAD(profk_filters.any))
-		STORE(profk_local.fast_rseq, LOAD(profk_process.paths) ? -rseq : rseq);
+		STORE(profk_local.fast_rseq, profiles ? -rseq : rseq);
 }
 
 void profk_record_entry(const struct call *call)

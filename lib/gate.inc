@@ -16,8 +16,10 @@
 	test	%rax, %rax
 	jz	.L\hook\()_events_end
 	mov	profk_local@gottpoff(%rip), thread
-	cmpq	$0, profk_process + PROCESS_PATHS(%rip)
-	je	.L\hook\()_events_admitted
+	lea	.L\hook\()_events_section(%rip), %rcx
+	mov	%fs:LOCAL_PROFILE_GENERATION(thread), %rdx
+	cmp	%fs:LOCAL_GENERATION(thread), %rdx
+	jne	.L\hook\()_events_admitted
 	jmp	.L\hook\()_totals_admitted
 .endm
 

@@ -27,22 +27,28 @@
 /* How far the fast path looks for a function's return address. */
 #define SHORT_SEARCH_BYTES 256
 
-/* Leaves the TLS offset in `thread`, and the rseq area in %rax. The section must begin here. */
+/*
+ * Leaves the TLS offset in `thread`, and the rseq area in %rax. The section must have begun by its
+ * end. The program's %rcx is gone before that of the totals, whose abort handler looks at it.
+ */
 .macro ARM hook, way
-	RSEQ_DESCRIPTOR .L\hook\()_\way\()_section, .L\hook\()_\way\()_start, .L\hook\()_\way\()_end, .L\hook\()_slow
 	.ifc	\way, events
+	RSEQ_DESCRIPTOR .L\hook\()_events_section, .L\hook\()_events_start, .L\hook\()_events_end, .L\hook\()_slow
 	mov	profk_local@gottpoff(%rip), thread
 	mov	%fs:LOCAL_FAST_RSEQ(thread), %rax
+	lea	.L\hook\()_events_section(%rip), %rcx
 	test	%rax, %rax
 	jle	.L\hook\()_totals
+.L\hook\()_events_admitted:
 	.else
+	RSEQ_DESCRIPTOR .L\hook\()_totals_section, .L\hook\()_totals_start, .L\hook\()_totals_end, .L\hook\()_totals_abort
 .L\hook\()_totals:
 	neg	%rax
 	jz	.L\hook\()_gate
+.L\hook\()_totals_admitted:
+	lea	.L\hook\()_totals_section(%rip), %rcx
 	.endif
-.L\hook\()_\way\()_admitted:
-	lea	.L\hook\()_\way\()_section(%rip), %rdx
-	mov	%rdx, RSEQ_CS(%rax)
+	mov	%rcx, RSEQ_CS(%rax)
 .endm
 
 /* Turns the depth in %ecx into `top`. \full is the jump for a depth without a frame. */
@@ -160,20 +166,26 @@ profk_own\name:
 	ret
 .endm
 
-.macro CYG_EXIT way
-	ARM	exit, \way
+/* Comes first too. Above its frame, an exit is right only if the function jumped here last. */
+.macro CYG_EXIT_BY_JUMP way
 .Lexit_\way\()_start:
-	LOCATE_\way ja, exit
-	cmp	TOP(FUNCTION), %rdi
-	jne	.Lexit_slow
-	cmp	TOP(STACK_POINTER), %rsp
-	jbe	1f
-	/* Above its frame: right only if the function jumped here, as its last act. */
+.Lexit_by_jump_\way:
 	cmp	(%rsp), %rsi
 	jne	.Lexit_slow
 	cmp	BELOW_TOP(STACK_POINTER), %rsp
 	ja	.Lexit_slow
-1:	EXIT_\way exit, %rdi
+	jmp	.Lexit_pop_\way
+.endm
+
+.macro CYG_EXIT way
+	ARM	exit, \way
+	LOCATE_\way ja, exit
+	cmp	TOP(FUNCTION), %rdi
+	jne	.Lexit_slow
+	cmp	TOP(STACK_POINTER), %rsp
+	ja	.Lexit_by_jump_\way
+.Lexit_pop_\way:
+	EXIT_\way exit, %rdi
 	ret
 .endm
 
@@ -189,10 +201,12 @@ BEGIN_HOOK __cyg_profile_func_enter
 	.cfi_endproc
 	.size	__cyg_profile_func_enter, . - __cyg_profile_func_enter
 
-	.balign	64
 	.cfi_startproc
+	CYG_EXIT_BY_JUMP events
+	.balign	64
 BEGIN_HOOK __cyg_profile_func_exit
 	CYG_EXIT events
+	CYG_EXIT_BY_JUMP totals
 	CYG_EXIT totals
 	CYG_SLOW_PATH exit, profk_cyg_exit
 	CYG_GATE exit, profk_gate_cyg_exit

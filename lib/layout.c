@@ -16,6 +16,7 @@ CHECK(local, fast_rseq, LOCAL_FAST_RSEQ);
 CHECK(local, token, LOCAL_TOKEN);
 CHECK(local, thread, LOCAL_THREAD);
 CHECK(local, generation, LOCAL_GENERATION);
+CHECK(local, profile_generation, LOCAL_PROFILE_GENERATION);
 
 CHECK(process, generation, PROCESS_GENERATION);
 CHECK(process, off, PROCESS_OFF);

@@ -10,6 +10,7 @@
 #define LOCAL_TOKEN 8
 #define LOCAL_THREAD 16
 #define LOCAL_GENERATION 24
+#define LOCAL_PROFILE_GENERATION 32
 
 #define PROCESS_GENERATION 0
 #define PROCESS_OFF 8
@@ -43,8 +44,8 @@
 #define PATH_TICKS 24
 #define PATH_NEXT 60
 #define PATH_SHIFT 6
-#define PATH_HASH_BITS 18
-#define PATH_HASH_FACTOR 0x61c88647
+#define PATH_CHAINS 0x40000
+#define PATH_HASH_FACTOR 0x9e374 /* spreads parents over the chains' bytes, by the golden ratio */
 
 #define EVENT_ADDRESS_SHIFT 17
 #define EVENT_EXIT 0x10000

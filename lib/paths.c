@@ -12,7 +12,7 @@
 #define PRIVATE_ROOTS 64
 
 /* The first path of each hash chain. Ids rise along a chain. totals.inc reads these too. */
-uint32_t profk_path_chains[1 << PATH_HASH_BITS] LARGE;
+uint32_t profk_path_chains[PATH_CHAINS] LARGE;
 
 static struct table {
 	struct profk_paths *chunk; /* being filled */
@@ -47,10 +47,9 @@ struct profk_path *profk_path_at(uint32_t id)
 
 static uint32_t *chain_of(const struct profk_path *key)
 {
-	const uint32_t hash =
-		(key->parent * PATH_HASH_FACTOR + (uint32_t)key->function) * PATH_HASH_FACTOR;
+	const uint32_t offset = key->parent * PATH_HASH_FACTOR + (uint32_t)key->function;
 
-	return &profk_path_chains[hash >> (32 - PATH_HASH_BITS)];
+	return &profk_path_chains[offset / sizeof(profk_path_chains[0]) % PATH_CHAINS];
 }
 
 /* Returns the link that leads to the path, or else the one that ends its chain. */

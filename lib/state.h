@@ -48,6 +48,7 @@ struct local {
 	uint64_t token;
 	struct profk_thread *thread; /* valid while `generation` is the process's */
 	uint64_t generation;
+	uint64_t profile_generation; /* the latest of those under mode=profile */
 	/* A signal stack that lies above the frames it interrupted, while it has frames itself. */
 	uintptr_t high_stack;
 	uintptr_t high_stack_size;

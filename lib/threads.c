@@ -111,6 +111,8 @@ static void move_in(struct profk_thread *thread, uint32_t status)
 	profk_local.thread = thread;
 	profk_local.token = (uint64_t)++last_token_prefix << 32 | thread->segment;
 	profk_local.generation = profk_process.generation;
+	if (profk_process.paths)
+		profk_local.profile_generation = profk_process.generation;
 }
 
 void profk_thread_take_over(struct profk_thread *thread)

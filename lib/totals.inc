@@ -7,59 +7,73 @@
 .macro READ_TSC
 	rdtsc
 	shl	$32, %rdx
-	or	%rdx, %rax
+	lea	(%rdx, %rax), %r8
 .endm
 
 /*
- *	if this is not mode=profile, or the thread is not in this recording: slow path
+ *	if the thread is not in this recording, or that is no profile: slow path
  *	every 65536th event: slow path, which renews the clock and the event count's base
  */
 .macro LOCATE_totals full, hook
-	cmpq	$0, profk_process + PROCESS_PATHS(%rip)
-	je	.L\hook\()_slow
-	mov	%fs:LOCAL_GENERATION(thread), %rax
+	mov	%fs:LOCAL_PROFILE_GENERATION(thread), %rax
 	cmp	profk_process + PROCESS_GENERATION(%rip), %rax
 	jne	.L\hook\()_slow
 	mov	%fs:LOCAL_THREAD(thread), thread
-	cmpw	$0, THREAD_STATE + 4(thread)
+	cmpw	$-1, THREAD_STATE + 4(thread)
 	je	.L\hook\()_slow
 	mov	THREAD_STATE(thread), %ecx
 	FIND_TOP \full, .L\hook\()_slow
 .endm
 
-/* The links follow the frames, at 4 bytes each. Uses up `top`, and loads the link into %edx. */
+/* The links follow the frames, at 4 bytes each. Uses up `top`, and loads the link into %rdx. */
 .macro FIND_LINK
 	imul	$FRAME_SIZE, THREAD_CAPACITY(thread), %eax
 	shr	$FRAME_SHIFT - 2, %ecx
 	add	%eax, %ecx
-	mov	LINK, %edx
+	movslq	LINK, %rdx
 .endm
 
 /*
  *	commit thread->state
- * and then, in a section of its own, so that it happens once, and never after a stop or a fork:
- *	if that recording still goes on: commit path->field += %r8
+ *	path->field += amount, where the path is in %rax
+ *
+ * Both are in the section, so that the addition never follows a stop or a fork. An abort between
+ * the two must not repeat the event, and shows in the registers: %rcx holds the step only from
+ * here on (see ARM), and the zero flag, which the caller sets, lasts until the commit. That leaves a state
+ * other than 0, since the slow path makes each event that wraps the count.
  */
-.macro COMMIT_AND_ADD hook, step, field
-	RSEQ_DESCRIPTOR .L\hook\()_add_section, .L\hook\()_add_start, .L\hook\()_add_end, .L\hook\()_add_abort
-	mov	profk_local@gottpoff(%rip), %rcx
-	mov	%fs:LOCAL_GENERATION(%rcx), %rcx
-	mov	\step(%rip), %rdx
-	add	%rdx, THREAD_STATE(thread)
+.macro COMMIT_AND_ADD hook, step, amount, field
+	mov	profk_process + PROCESS_GENERATION(%rip), %rdx
+	mov	\step(%rip), %rcx
+	add	%rcx, THREAD_STATE(thread)
+	addq	\amount, \field(%rax)
 .L\hook\()_totals_end:
+	.subsection 1
+	RSEQ_ABORT_LABEL .L\hook\()_totals_abort
+	jz	.L\hook\()_slow
+	cmp	\step(%rip), %rcx
+	jne	.L\hook\()_slow
+	ADD_AFTER_ABORT \hook, \amount, \field
+	.subsection 0
+.endm
+
+/* If the recording of generation %rdx still goes on. A stop may have made that 0 already. */
+.macro ADD_AFTER_ABORT hook, amount, field
+	RSEQ_DESCRIPTOR .L\hook\()_add_section, .L\hook\()_add_start, .L\hook\()_add_end, .L\hook\()_add_abort
+	test	%rdx, %rdx
+	jz	.L\hook\()_totals_end
 	mov	__rseq_offset@GOTPCREL(%rip), %r9
 	mov	(%r9), %r9
-1:	lea	.L\hook\()_add_section(%rip), %rdx
-	mov	%rdx, %fs:RSEQ_CS(%r9)
+1:	lea	.L\hook\()_add_section(%rip), %rcx
+	mov	%rcx, %fs:RSEQ_CS(%r9)
 .L\hook\()_add_start:
-	cmp	profk_process + PROCESS_GENERATION(%rip), %rcx
+	cmp	profk_process + PROCESS_GENERATION(%rip), %rdx
 	jne	.L\hook\()_add_end
-	add	%r8, \field(%rax)
+	addq	\amount, \field(%rax)
 .L\hook\()_add_end:
-	.subsection 1
+	jmp	.L\hook\()_totals_end
 	RSEQ_ABORT_LABEL .L\hook\()_add_abort
 	jmp	1b
-	.subsection 0
 .endm
 
 /*
@@ -69,14 +83,12 @@
  */
 .macro ENTRY_totals hook, function:vararg
 	READ_TSC
-	mov	%rax, ABOVE_TOP(ENTRY_TSC)
+	mov	%r8, ABOVE_TOP(ENTRY_TSC)
 	mov	\function, %r8
 	FIND_LINK
 	imul	$PATH_HASH_FACTOR, %edx, %eax
 	add	%r8d, %eax
-	imul	$PATH_HASH_FACTOR, %eax, %eax
-	shr	$32 - PATH_HASH_BITS, %eax
-	shl	$2, %eax
+	and	$(PATH_CHAINS - 1) * 4, %eax
 	add	.Lpath_chains(%rip), %rax
 2:	mov	PATH_NEXT(%rax), %eax
 	test	%eax, %eax
@@ -88,8 +100,7 @@
 	jne	2b
 	cmp	PATH_PARENT(%rax), %rdx /* and flags == 0 */
 	jne	2b
-	mov	$1, %r8d
-	COMMIT_AND_ADD \hook, .Lentry_step, PATH_CALLS
+	COMMIT_AND_ADD \hook, .Lentry_step, $1, PATH_CALLS
 .endm
 
 /*
@@ -97,15 +108,14 @@
  */
 .macro EXIT_totals hook, function:vararg
 	READ_TSC
-	sub	TOP(ENTRY_TSC), %rax
-	js	.L\hook\()_slow
-	mov	%rax, %r8
+	sub	TOP(ENTRY_TSC), %r8
 	FIND_LINK
-	test	%edx, %edx
-	js	.L\hook\()_slow
 	imul	$1 << PATH_SHIFT, %rdx, %rax
 	add	profk_process + PROCESS_PATHS(%rip), %rax
-	COMMIT_AND_ADD \hook, .Lexit_step, PATH_TICKS
+	or	%r8, %rdx
+	js	.L\hook\()_slow
+	xor	%edx, %edx
+	COMMIT_AND_ADD \hook, .Lexit_step, %r8, PATH_TICKS
 .endm
 
 	.pushsection .data.rel.ro, "aw"
