@@ -17,7 +17,7 @@ traced_duktape() {
 	expect "events lost by a $1" "$(recorded lost)" 0
 	[[ $1 == ring ]] && return
 	expect "events overwritten by a stream" "$(recorded overwritten)" 0
-	recorded events >count
+	recorded events >../count
 }
 
 times_plain() {
@@ -30,12 +30,16 @@ measure() {
 		contender floor main_ns at_floor duktape "duktape-$compiler" "$DAYS"
 		contender ring traced_duktape ring "$compiler"
 		contender stream traced_duktape stream "$compiler"
-		race 5
+		contender profile main_ns with_profk mode=profile duktape "duktape-$compiler" "$DAYS"
+		contender ballast main_ns with_ballast duktape "duktape-$compiler" "$DAYS"
+		race_together 5
 
 		heading "Duktape, $compiler, $(<count) events"
 		row floor "$(calculate "($(median floor) - $(median plain)) / $(<count)")" ns/event \
 			"$(printf '%23s %s' '' "$(times_plain floor)")"
+		row 'with 40 idle instructions' "$(ratio ballast floor plain)" 'x floor'
 		target ring "$(ratio ring floor plain)" 'x floor' '<= 1.1' "$(times_plain ring)"
 		target stream "$(ratio stream floor plain)" 'x floor' '<= 1.5' "$(times_plain stream)"
+		target profile "$(ratio profile floor plain)" 'x floor' '<= 1.3' "$(times_plain profile)"
 	done
 }

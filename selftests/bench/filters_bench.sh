@@ -40,9 +40,9 @@ race_profk() {
 	learn_muted
 	contender plain main_ns "$BENCH/$workload-plain-$compiler" "${arguments[@]}"
 	contender mute traced mute=auto
-	contender skip traced skip=@muted
+	contender skip traced "skip=@$PWD/muted"
 	contender none traced only=main
-	race 9
+	race_together 7
 
 	heading "${TITLES[$workload]}, $compiler, filtered"
 	target mute=auto "$(ratio mute plain)" 'x plain' '<= 1.15' "$remark"

@@ -33,13 +33,19 @@ race_loops() {
 
 	contender plain main_ns "$BENCH/loop-plain-$compiler" "$threads" "$CALLS"
 	contender floor main_ns at_floor "$BENCH/loop-$compiler" "$threads" "$CALLS"
+	contender ballast main_ns with_ballast "$BENCH/loop-$compiler" "$threads" "$CALLS"
 	for mode in "${MODES[@]}"; do
 		contender "$mode" traced_loop "$mode" "$compiler" "$threads"
 	done
-	race 5
+	if ((threads == 1)); then
+		race_together 7
+	else
+		race 7
+	fi
 
 	heading "Call loop, $compiler, $threads thread(s), $((2 * CALLS)) events"
 	row floor "$(event_ns floor)" ns/event
+	row 'with 40 idle instructions' "$(ratio ballast floor plain)" 'x floor'
 	for mode in "${MODES[@]}"; do
 		target "$mode" "$(ratio "$mode" floor plain)" 'x floor' "<= ${TARGETS[$mode]}" \
 			"$(printf '%.1f ns' "$(event_ns "$mode")")"

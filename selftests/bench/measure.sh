@@ -58,10 +58,12 @@ build_duktape() {
 	build_timed "$@" -I"$DUKTAPE" "$SOURCE_ROOT/demo/host.c" "$DUKTAPE/duktape.c" -lm
 }
 
-# A library whose hooks only read the TSC, for at_floor.
+# The libraries for at_floor and with_ballast.
 build_floor() {
-	build floor/libprofk.so.1 gcc -shared "$PROGRAMS/floor.S" \
-		-Wl,--version-script="$PROGRAMS/floor.map"
+	local command=(gcc -shared "$PROGRAMS/floor.S" "-Wl,--version-script=$PROGRAMS/floor.map")
+
+	build floor/libprofk.so.1 "${command[@]}"
+	build ballast/libprofk.so.1 "${command[@]}" -DBALLAST=40
 }
 
 # For wall_ns and peak_mb.
@@ -75,9 +77,15 @@ duktape() {
 	"$BENCH/$1" "$SOURCE_ROOT/demo/workload.js" "$2"
 }
 
-# at_floor COMMAND...: the very same executable, with the floor in place of libprofk.
+# at_floor COMMAND...: the very same executable, with hooks that only read the TSC.
 at_floor() {
 	LD_LIBRARY_PATH=$BENCH/floor "$@"
+}
+
+# with_ballast COMMAND...: hooks that also run 40 instructions that wait for nothing, and touch no
+# memory. They cost little on a core of its own, so this tells how much the core was shared.
+with_ballast() {
+	LD_LIBRARY_PATH=$BENCH/ballast "$@"
 }
 
 # with_profk OPTIONS COMMAND...: records into a fresh ./profk.data.

@@ -31,6 +31,7 @@ trace() {
 	case $tracer in
 	floor) at_floor "$program-clang-19" "$@" ;;
 	profk_*) PROFK_OPTIONS="mode=${tracer#*_}:output=peer.data" "$program-clang-19" "$@" ;;
+	small_ring) PROFK_OPTIONS=buffer_size=256k:buffer_max=8:output=peer.data "$program-clang-19" "$@" ;;
 	uftrace) uftrace record --no-libcall --no-event -d peer.data "$program-hooked" "$@" ;;
 	xray_fdr)
 		XRAY_OPTIONS=xray_logfile_base=peer.data/ \
@@ -47,7 +48,7 @@ trace() {
 }
 
 bytes_in() {
-	find peer.data -type f -name "$1" -printf '%s\n' | awk '{ sum += $1 } END { print sum + 0 }'
+	find peer.data -type f -name "$1" -printf '%s\n' | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
 }
 
 # Prints the events that the tracer kept, and the bytes that hold them.
@@ -80,6 +81,7 @@ race_tracers() {
 	for tracer in "${TRACERS[@]}"; do
 		contender "$tracer" sample "$tracer" "$@"
 	done
+	contender small_ring sample small_ring "$@"
 	race 3
 
 	read -r events bytes <profk_stream.kept
@@ -95,13 +97,32 @@ race_tracers() {
 	done
 }
 
-compare_with_fastest_peer() {
+# compare_with_fastest PEER...: a small ring shows what is left without the cost of new pages.
+compare_with_fastest() {
 	local peer fastest
 
-	fastest=$(for peer in "${TRACERS[@]:3}"; do echo "$(median "$peer") $peer"; done |
+	fastest=$(for peer; do echo "$(median "$peer") $peer"; done |
 		sort -g | awk 'NR == 1 { print $2 }')
 	target "ring's overhead" "$(ratio profk_ring "$fastest" plain)" "x ${fastest/_/ }" '<= 0.2' \
 		"$(printf 'the floor is %.2f' "$(ratio floor "$fastest" plain)")"
+	row 'that of a ring of 2 MiB' "$(ratio small_ring "$fastest" plain)" "x ${fastest/_/ }"
+}
+
+# Long enough for the ring to wrap, as XRay's FDR does too. The other peers would take minutes.
+race_long_run() {
+	local tracer peers=(uftrace xray_fdr)
+
+	contender plain main_ns "$BENCH/$1-plain-clang-19" "${@:2}"
+	for tracer in floor small_ring profk_ring profk_stream "${peers[@]}"; do
+		contender "$tracer" sample "$tracer" "$@"
+	done
+	race 3
+
+	heading "The fastest peers on ${TITLES[$1]}, $(cut -d ' ' -f 1 profk_stream.kept) events"
+	for tracer in floor profk_ring profk_stream "${peers[@]}"; do
+		row "${tracer/_/ }" "$(ratio "$tracer" plain)" 'x plain'
+	done
+	compare_with_fastest "${peers[@]}"
 }
 
 measure() {
@@ -111,6 +132,8 @@ measure() {
 	for workload in "${WORKLOADS[@]}"; do
 		arguments_of "$workload" "${SHORT_RUN[$workload]}"
 		race_tracers "${TITLES[$workload]}" "$workload" "${arguments[@]}"
-		compare_with_fastest_peer
+		compare_with_fastest "${TRACERS[@]:3}"
+		arguments_of "$workload" "${LONG_RUN[$workload]}"
+		race_long_run "$workload" "${arguments[@]}"
 	done
 }

@@ -24,7 +24,7 @@ measure() {
 	contender bare main_ns duktape duktape-bare-sleds "$days"
 	contender off main_ns with_profk autostart=0 duktape duktape-sleds "$days"
 	contender muted main_ns with_profk mute=auto duktape duktape-sleds "$days"
-	race 11
+	race_together 7
 	heading 'Duktape with sleds, clang-19'
 	row 'no library' "$(ratio bare plain)" 'x plain'
 	target off "$(ratio off bare)" 'x no library' '<= 1.02'
@@ -35,7 +35,7 @@ measure() {
 	contender plain main_ns duktape duktape-plain-clang-19 "$DAYS"
 	contender floor main_ns at_floor duktape duktape-clang-19 "$DAYS"
 	contender on main_ns with_profk '' duktape duktape-sleds "$DAYS"
-	race 7
+	race_together 7
 	target on "$(calculate "$(ratio on floor plain) * $hooked_events / $events")" 'x floor' \
 		'<= 1.2' "$events events"
 }

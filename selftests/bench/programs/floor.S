@@ -1,5 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The least that a hook with a timestamp can do. */
+/* The least that a hook with a timestamp can do, and with BALLAST as many moves besides. */
+#ifndef BALLAST
+#define BALLAST 0
+#endif
+
+.macro CARRY_BALLAST
+	.rept	BALLAST / 2
+	mov	$1, %eax
+	mov	$1, %edx
+	.endr
+.endm
+
 	.text
 	.globl	__cyg_profile_func_enter, __cyg_profile_func_exit
 	.type	__cyg_profile_func_enter, @function
@@ -7,6 +18,7 @@
 	.balign	64
 __cyg_profile_func_enter:
 __cyg_profile_func_exit:
+	CARRY_BALLAST
 	rdtsc
 	ret
 
@@ -18,6 +30,7 @@ __fentry__:
 profk_return_hook:
 	push	%rax
 	push	%rdx
+	CARRY_BALLAST
 	rdtsc
 	pop	%rdx
 	pop	%rax
