@@ -111,7 +111,7 @@ TEST(under_load_no_event_is_torn_or_out_of_order)
 	for (size_t i = 0; i < G_N_ELEMENTS(options) - !may_read_memory(); i++) {
 		const pid_t pid = start_scenario(options[i], "busy");
 
-		for (int round = 0; round < 3; round++) {
+		for (int round = 0; round < scaled(3); round++) {
 			must_run("profk-dump save --pid %d -o saved.profk", pid);
 			EXPECT_GT(atol(must_run("%s audit", BUFFERS)), 0);
 		}
@@ -119,6 +119,16 @@ TEST(under_load_no_event_is_torn_or_out_of_order)
 		EXPECT_GT(calls_of(dump("report saved.profk"), "inner"), 0);
 		EXPECT_EQ(NULL, strstr(must_run("profk-dump info saved.profk"), "damaged"));
 	}
+}
+
+TEST(a_ring_that_laps_the_copy_is_copied_again)
+{
+	EXPECT_STREQ(
+		"20 1 ",
+		must_run(
+			"%s",
+			compile("gcc -D_GNU_SOURCE -I.. -I../include/uapi "
+				"api/programs/lapped.c ../tools/save/copy.c $(pkg-config --cflags --libs glib-2.0)")));
 }
 
 TEST(says_what_is_wrong)

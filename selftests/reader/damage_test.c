@@ -158,6 +158,18 @@ TEST(a_snapshot_may_lack_buffers_that_were_being_reused)
 	EXPECT_EQ(0, json_array_size(json_object_get(json_array_get(dump("info"), 0), "damage")));
 }
 
+TEST(a_snapshot_may_have_only_the_first_buffer_of_an_idle_cpu)
+{
+	struct craft *craft = save_three_buffers(PROFK_MODE_RING);
+
+	craft->header.flags |= PROFK_SNAPSHOT;
+	craft->header.stop_tsc = 600;
+	g_ptr_array_set_size(craft->buffers, 1);
+	craft_save(craft, FILE_NAME);
+	EXPECT_EQ(0, json_array_size(json_object_get(json_array_get(dump("info"), 0), "damage")));
+	EXPECT_STREQ("200:400", columns(dump("info"), "events overwritten"));
+}
+
 TEST(a_kill_while_saving_is_no_damage)
 {
 	struct craft *craft = save_three_buffers(PROFK_MODE_STREAM);

@@ -50,8 +50,3 @@ struct profk_clock header_latest_clock(const struct profk_header *header)
 
 	return latest.tsc ? latest : header->first_clock;
 }
-
-bool header_keeps_all(const struct profk_header *header)
-{
-	return header->mode == PROFK_MODE_STREAM && !(header->flags & PROFK_STREAM_CAPPED);
-}

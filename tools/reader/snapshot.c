@@ -142,12 +142,23 @@ static bool may_have_wrapped(const struct snapshot *snapshot)
 		ran_out_of_room(header));
 }
 
+/* Writers can lap a small ring while it is copied. That leaves only the buffers of idle CPUs. */
+static bool was_outrun(const struct snapshot *snapshot, uint64_t newest_sequence)
+{
+	const struct profk_header *header = &snapshot->header;
+
+	return (snapshot->running || header->flags & PROFK_SNAPSHOT) &&
+	       may_have_wrapped(snapshot) && header->last_sequence > newest_sequence + 1;
+}
+
 /* The buffers are in order of sequence. The only one of a ring may have just been emptied. */
 static uint64_t find_whole_from_tsc(const struct snapshot *snapshot)
 {
 	const struct buffer *buffers = (const struct buffer *)snapshot->buffers->data;
 	guint count = snapshot->buffers->len, first = count ? count - 1 : 0;
 
+	if (count && was_outrun(snapshot, buffers[count - 1].sequence))
+		return snapshot->running ? snapshot->taken_tsc : snapshot->header.stop_tsc;
 	while (first && buffers[first - 1].sequence + 1 == buffers[first].sequence)
 		first--;
 	if (!may_have_wrapped(snapshot) ||

@@ -72,7 +72,11 @@ struct snapshot {
 bool header_read(struct source *source, struct profk_header *header, GError **error);
 struct profk_clock header_latest_clock(const struct profk_header *header);
 /* Whether every event that was stored should still be there. */
-bool header_keeps_all(const struct profk_header *header);
+
+static inline bool header_keeps_all(const struct profk_header *header)
+{
+	return header->mode == PROFK_MODE_STREAM && !(header->flags & PROFK_STREAM_CAPPED);
+}
 
 enum snapshot_kind {
 	SNAPSHOT_OF_DEAD,

@@ -5,6 +5,7 @@
 #include <x86intrin.h>
 
 #include "tools/reader/order.h"
+#include "tools/reader/snapshot.h"
 
 /* A busy thread never holds still, and it laps a tiny ring in microseconds. */
 #define STACK_ATTEMPTS 50
@@ -100,13 +101,15 @@ static int newest_first(const void *left, const void *right)
 	return ORDER(b->sequence, a->sequence);
 }
 
-/* Returns false if the writers overwrote every buffer before it could be copied. */
-static bool copy_pool(struct copy *copy)
+/*
+ * Returns false, with nothing copied, if the writers reused the newest buffer too soon. Only the
+ * stale buffers of idle CPUs may then be left, and only the last try settles for those.
+ */
+static bool copy_pool(struct copy *copy, bool is_last_try)
 {
 	copy->tsc = __rdtsc();
 
 	g_autoptr(GArray) pieces = find_pieces(copy);
-	bool any = false;
 
 	g_array_sort(pieces, newest_first);
 	for (guint i = 0; i < pieces->len; i++) {
@@ -114,17 +117,21 @@ static bool copy_pool(struct copy *copy)
 
 		if (piece->type == PROFK_CHUNK_BUFFER || piece->type == PROFK_CHUNK_SAVED_BUFFER)
 			copy->last_sequence = MAX(copy->last_sequence, piece->sequence);
-		if (piece->type == PROFK_CHUNK_BUFFER && piece->sequence) {
-			any = true;
-			copy_buffer(copy, piece);
-		}
+		if (piece->type != PROFK_CHUNK_BUFFER || !piece->sequence)
+			continue;
+		copy_buffer(copy, piece);
+		if (!g_hash_table_size(copy->sequences) && !is_last_try)
+			return false;
 	}
-	return !any || g_hash_table_size(copy->sequences);
+	return true;
 }
 
 /* The stacks come first, so that the log goes at least as far as they do. */
-static void copy_what_changes(struct copy *copy)
+static void copy_what_changes(struct copy *copy, const struct profk_header *header)
 {
+	/* A stream reuses only the buffers that it has saved. */
+	const int attempts =
+		copy->original->running && !header_keeps_all(header) ? POOL_ATTEMPTS : 1;
 	g_autoptr(GArray) pieces = find_pieces(copy);
 
 	for (guint i = 0; i < pieces->len; i++) {
@@ -133,7 +140,7 @@ static void copy_what_changes(struct copy *copy)
 		if (piece->type == PROFK_CHUNK_THREAD)
 			copy_thread(copy, piece);
 	}
-	for (int attempt = 0; attempt < POOL_ATTEMPTS && !copy_pool(copy); attempt++)
+	for (int attempt = 1; !copy_pool(copy, attempt == attempts); attempt++)
 		continue;
 }
 
@@ -190,7 +197,7 @@ static bool write_copy(struct copy *copy, FILE *file)
 
 	if (!read_header(copy, &page))
 		return false;
-	copy_what_changes(copy);
+	copy_what_changes(copy, &page.header);
 	if (copy->original->running) {
 		page.header.flags |= PROFK_SNAPSHOT;
 		page.header.stop_tsc = page.header.stop_tsc ?: copy->tsc;
