@@ -69,7 +69,7 @@ TEST_F(each, the_tree_is_a_streams)
 
 TEST(every_view_of_random_trees)
 {
-	for (int seed = 1; seed <= 3; seed++) {
+	for (int seed = 1; seed <= scaled(3); seed++) {
 		record_both("", WALKS, g_strdup_printf("%d 2000", seed));
 		EXPECT_STREQ(call_tree("stream"), call_tree(""));
 		EXPECT_STREQ(call_tree("stream --function east"), call_tree("--function east"));

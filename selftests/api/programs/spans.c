@@ -183,8 +183,11 @@ TRACED static void interrupts(int signal_number)
 
 TRACED static void under_signals(void)
 {
+	/* An emulator takes over 50 us to deliver a signal, and would do little else. */
+	const long interval_us = 50 * strtol(getenv("SLOWNESS") ?: "1", NULL, 10);
+
 	signal(SIGALRM, interrupts);
-	ualarm(50, 50);
+	ualarm(interval_us, interval_us);
 	for (int i = 0; i < 1000; i++)
 		through_helpers();
 	ualarm(0, 0);
