@@ -71,8 +71,8 @@ struct snapshot {
 /* Returns false and sets `error` if the source is no recording that this version can read. */
 bool header_read(struct source *source, struct profk_header *header, GError **error);
 struct profk_clock header_latest_clock(const struct profk_header *header);
-/* Whether every event that was stored should still be there. */
 
+/* Whether every event that was stored should still be there. */
 static inline bool header_keeps_all(const struct profk_header *header)
 {
 	return header->mode == PROFK_MODE_STREAM && !(header->flags & PROFK_STREAM_CAPPED);
