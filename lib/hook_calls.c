@@ -42,8 +42,10 @@ static const uint8_t *pointer_in(const struct object *object, const uint8_t *slo
 	const struct hook_page *page = object->hook_page;
 	const uint8_t *pointer = NULL;
 
+	if (page && slot == (const void *)&page->exit)
+		return (const uint8_t *)profk_own__return__;
 	if (profk_object_holds(object, slot, sizeof(pointer), 0) ||
-	    (page && (slot == (const void *)&page->entry || slot == (const void *)&page->exit)))
+	    (page && slot == (const void *)&page->entry))
 		memcpy(&pointer, slot, sizeof(pointer));
 	return pointer;
 }

@@ -230,19 +230,37 @@ BEGIN_HOOK __cyg_profile_func_exit
 	mov	%r9, -40(%rsp)
 .endm
 
-.macro RESTORE_AND_RETURN
+/*
+ * A function calls its last hook after its pops, while its unwind table may still place those
+ * registers in the slots that the call overwrites. So the hook's table passes over the function.
+ * Once the hook has returned, gcc's table is right thanks to -mno-red-zone. clang has no such flag,
+ * so a sled's hook puts back %rbp, the first to be pushed and the one that unwinding needs.
+ */
+.macro UNWIND_PAST_FUNCTION
+	.cfi_def_cfa_offset 16
+.endm
+
+.macro RESTORE_AND_RETURN hook
 	mov	-8(%rsp), %rax
 	mov	-16(%rsp), %rdx
 	mov	-24(%rsp), %rcx
 	mov	-32(%rsp), %r8
 	mov	-40(%rsp), %r9
+	.ifc	\hook, sled
+	push	(%rsp)
+	.cfi_adjust_cfa_offset 8
+	mov	%rbp, 8(%rsp)
+	ret	$8
+	.cfi_adjust_cfa_offset -8
+	.else
 	ret
+	.endif
 .endm
 
 /* The handler uses general registers only. */
 .macro FENTRY_CALL handler
 	mov	%rbp, -SAVED_BYTES - 8(%rsp)
-	.cfi_offset %rbp, -SAVED_BYTES - 16
+	.cfi_rel_offset %rbp, -SAVED_BYTES - 8
 	mov	%rsp, %rbp
 	.cfi_def_cfa_register %rbp
 	sub	$SAVED_BYTES + 8, %rsp
@@ -292,20 +310,28 @@ BEGIN_HOOK __cyg_profile_func_exit
 	mov	(%rsp), %rax
 	mov	%rax, ABOVE_TOP(FUNCTION)
 	ENTRY_\way fentry, (%rsp)
-	RESTORE_AND_RETURN
+	RESTORE_AND_RETURN fentry
 .endm
 
-.macro RETURN way
-	ARM	return, \way
-.Lreturn_\way\()_start:
-	LOCATE_\way ja, return
+.macro RETURN hook, way
+	ARM	\hook, \way
+.L\hook\()_\way\()_start:
+	LOCATE_\way ja, \hook
 	lea	8(%rsp), %rax
 	cmp	TOP(STACK_POINTER), %rax
-	jne	.Lreturn_slow
+	jne	.L\hook\()_slow
 	cmpl	$0, TOP(HOOK_SITE)
-	jne	.Lreturn_slow
-	EXIT_\way return, TOP(FUNCTION)
-	RESTORE_AND_RETURN
+	jne	.L\hook\()_slow
+	EXIT_\way \hook, TOP(FUNCTION)
+	RESTORE_AND_RETURN \hook
+.endm
+
+.macro RETURN_HOOK hook
+	SAVE_IN_RED_ZONE
+	RETURN	\hook, events
+	RETURN	\hook, totals
+	FENTRY_SLOW_PATH \hook, profk_fentry_exit
+	FENTRY_GATE \hook, profk_gate_fentry_exit
 .endm
 
 	.balign	64
@@ -322,18 +348,26 @@ BEGIN_HOOK __fentry__
 
 	.balign	64
 	.cfi_startproc
+	UNWIND_PAST_FUNCTION
 	.globl	profk_return_hook /* for stub/return.S */
 	.type	profk_return_hook, @function
 profk_return_hook:
 .Lreturn:
 BEGIN_HOOK __return__
-	SAVE_IN_RED_ZONE
-	RETURN	events
-	RETURN	totals
-	FENTRY_SLOW_PATH return, profk_fentry_exit
-	FENTRY_GATE return, profk_gate_fentry_exit
+	RETURN_HOOK return
 	.cfi_endproc
 	.size	__return__, . - __return__
+
+	.balign	64
+	.globl	profk_sled_return
+	.hidden	profk_sled_return
+	.type	profk_sled_return, @function
+profk_sled_return:
+	.cfi_startproc
+	UNWIND_PAST_FUNCTION
+	RETURN_HOOK sled
+	.cfi_endproc
+	.size	profk_sled_return, . - profk_sled_return
 
 	.globl	profk_empty_call /* for hook_cost.c */
 	.hidden	profk_empty_call
@@ -348,7 +382,9 @@ profk_empty_call:
 
 #ifdef PROFK_STATIC
 .Lreturn_at_once:
+	.cfi_startproc
 	ret
+	.cfi_endproc
 #else
 /*
  * glibc has empty hooks of these names. A program that was linked without profk asks for glibc's

@@ -8,6 +8,7 @@ extern const char profk_own__cyg_profile_func_enter[];
 extern const char profk_own__cyg_profile_func_exit[];
 extern const char profk_own__fentry__[];
 extern const char profk_own__return__[];
+extern const char profk_sled_return[]; /* does what __return__ does */
 #pragma GCC visibility pop
 
 /* A call reaches 2 GiB, so a read-only page near each object with sleds holds the hooks' addresses.

@@ -86,7 +86,7 @@ static const struct hook_page *hook_page_for(const struct object *object)
 
 	if (!page)
 		return NULL;
-	*page = (struct hook_page){ profk_own__fentry__, profk_own__return__, latest };
+	*page = (struct hook_page){ profk_own__fentry__, profk_sled_return, latest };
 	raw_syscall(SYS_mprotect, page, PROFK_PAGE_SIZE, PROT_READ);
 	return latest = page;
 }

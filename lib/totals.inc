@@ -39,8 +39,8 @@
  *
  * Both are in the section, so that the addition never follows a stop or a fork. An abort between
  * the two must not repeat the event, and shows in the registers: %rcx holds the step only from
- * here on (see ARM), and the zero flag, which the caller sets, lasts until the commit. That leaves a state
- * other than 0, since the slow path makes each event that wraps the count.
+ * here on (see ARM), and the zero flag, which the caller sets, lasts until the commit. That leaves
+ * a state other than 0, since the slow path makes each event that wraps the count.
  */
 .macro COMMIT_AND_ADD hook, step, amount, field
 	mov	profk_process + PROCESS_GENERATION(%rip), %rdx
@@ -50,10 +50,20 @@
 .L\hook\()_totals_end:
 	.subsection 1
 	RSEQ_ABORT_LABEL .L\hook\()_totals_abort
+	.type	profk_\hook\()_aborted, @function
+profk_\hook\()_aborted:
+	.cfi_startproc /* a signal's handler starts to unwind from here */
+	.irp	last, return, sled
+	.ifc	\hook, \last
+	UNWIND_PAST_FUNCTION
+	.endif
+	.endr
 	jz	.L\hook\()_slow
 	cmp	\step(%rip), %rcx
 	jne	.L\hook\()_slow
 	ADD_AFTER_ABORT \hook, \amount, \field
+	.cfi_endproc
+	.size	profk_\hook\()_aborted, . - profk_\hook\()_aborted
 	.subsection 0
 .endm
 

@@ -10,6 +10,7 @@
 	.balign	16
 __return__:
 	.cfi_startproc
+	.cfi_def_cfa_offset 16 /* see UNWIND_PAST_FUNCTION */
 	jmp	*profk_return_hook@GOTPCREL(%rip)
 	.cfi_endproc
 	.size	__return__, . - __return__

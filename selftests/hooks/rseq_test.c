@@ -9,7 +9,8 @@
 	compile("profk-cc %s -O2 -D_GNU_SOURCE -pthread -I.. hooks/programs/" name ".c", compiler)
 
 /* The functions that hold an rseq section, and those that run with signals unblocked. */
-#define SECTIONS "__cyg_profile.*|__fentry__.*|__return__|profk_(return_hook|commit|add|empty_lane)"
+#define SECTIONS \
+	"__cyg_profile.*|__fentry__.*|__return__|profk_(return_hook|sled_return|commit|add|empty_lane|.*_aborted)"
 #define SLOW_PATH \
 	"profk_(cyg|fentry|record|position|stack|depth|totals)_.*|profk_append|try_commit.*"
 #define GATE "profk_gate_.*"
@@ -55,7 +56,8 @@ FIXTURE_TEARDOWN(interrupted) {}
 
 TEST_F(interrupted, at_each_instruction_of_each_section)
 {
-	const char *compilers[] = { "gcc", "gcc -finstrument-functions" };
+	const char *compilers[] = { "gcc", "gcc -finstrument-functions",
+				    "clang -fxray-instrument -fxray-instruction-threshold=1" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(compilers); i++) {
 		interrupt_each_instruction(_metadata, compilers[i], "mode=stream", SECTIONS);

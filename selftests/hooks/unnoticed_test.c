@@ -49,6 +49,19 @@ TEST_F(each, allocator_resolvers_constructors_and_destructors)
 	EXPECT_EQ(calls_of(report, "malloc"), calls_of(report, "in_allocator"));
 }
 
+/* As a profiler, a crash handler and asynchronous cancellation do. */
+TEST_F(each, a_signal_handler_unwinds_through_the_hooks)
+{
+	const char *options[] = { "mode=ring", "mode=profile", "skip=none:depth=20" };
+	/* Then a wrong %rbp derails the unwinder. */
+	const char *program = BUILD_C(
+		"-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer hooks/programs/unwound.c");
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		EXPECT_STREQ("0\n", must_run("PROFK_OPTIONS=%s %s %ld", options[i], program,
+					     scaled(2000)));
+}
+
 TEST(sanitizers_find_nothing_in_the_library)
 {
 	const char *builds[] = { "gcc -fsanitize=thread", "clang -fsanitize=thread",

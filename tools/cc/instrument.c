@@ -56,10 +56,11 @@ static void add_fastest(const struct invocation *invocation, struct additions *a
 	/*
 	 * -fprofile is -pg as the compiler proper knows it. The driver does not, so it neither
 	 * links gprof's start-up code nor refuses -fomit-frame-pointer. Under LTO, a link makes the
-	 * code.
+	 * code. With a red zone, the unwind table relies on stack slots that the last hook reuses.
 	 */
 	if (invocation->compiles || invocation->links || invocation->links_partly)
-		words_add(&additions->after, "-fprofile", "-mfentry", "-minstrument-return=call");
+		words_add(&additions->after, "-fprofile", "-mfentry", "-minstrument-return=call",
+			  "-mno-red-zone");
 }
 
 void add_instrumentation(const struct invocation *invocation, struct additions *additions)

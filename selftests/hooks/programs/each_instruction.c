@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Reads offsets into libprofk.so. For each, it stops a child at that instruction, which aborts any
- * rseq section there, and sends it a signal whose handler is instrumented too. Prints the number
- * of rounds, and of signals. Lists the offsets that it reached on descriptor 3, and those that lie
- * in a section on descriptor 4.
+ * rseq section there, and sends it a signal whose handler is instrumented too, and unwinds the
+ * stack. Prints the number of rounds, and of signals. Lists the offsets that it reached on
+ * descriptor 3, and those that lie in a section on descriptor 4.
  */
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <link.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -22,8 +23,17 @@
 /* Enough to fill a buffer of 4096 bytes. */
 #define CALLS_PER_ROUND 260
 #define BREAKPOINT 0xcc
+#define ABORT_HANDLER_BYTES 96
+#define MAX_SECTIONS 64
 
 static jmp_buf landing;
+static void *in_main;
+
+/* The sections met so far, each with the last of its instructions that was listed. */
+static struct {
+	const struct rseq_cs *section;
+	char *commit;
+} met[MAX_SECTIONS];
 
 LEAF(leaf)
 LEAF(callback)
@@ -31,6 +41,12 @@ LEAF(in_handler)
 
 TRACED static void handler(int signal)
 {
+	void *frames[64];
+	int count = backtrace(frames, 64);
+
+	while (count && frames[count - 1] != in_main)
+		count--;
+	CHECK(count);
 	in_handler();
 	BARRIER();
 }
@@ -81,6 +97,9 @@ TRACED static void one_round(void)
 
 TRACED static void run_rounds(void)
 {
+	/* The first backtrace loads the unwinder, which a handler must not do. */
+	backtrace(&in_main, 1);
+	in_main = __builtin_return_address(0);
 	signal(SIGUSR1, handler);
 	CHECK(!ptrace(PTRACE_TRACEME, 0, NULL, NULL));
 	while (!raise(SIGSTOP))
@@ -99,7 +118,8 @@ UNTRACED static int run_until_stop(pid_t child, long signal)
 	return (int)signal;
 }
 
-UNTRACED static int interrupt_at(pid_t child, char *address)
+/* Returns false if the round ended first. */
+UNTRACED static bool run_to(pid_t child, char *address)
 {
 	const long original = *(long *)address;
 
@@ -109,15 +129,42 @@ UNTRACED static int interrupt_at(pid_t child, char *address)
 
 	CHECK(!ptrace(PTRACE_POKETEXT, child, address, original));
 	if (signal == SIGSTOP)
-		return 0;
+		return false;
 	CHECK(signal == SIGTRAP);
 	CHECK(!ptrace(PTRACE_POKEUSER, child, offsetof(struct user_regs_struct, rip), address));
-	CHECK(run_until_stop(child, SIGUSR1) == SIGSTOP);
-	return 1;
+	return true;
+}
+
+/* An abort handler runs only after an abort. That at the commit leaves it the most to do. */
+UNTRACED static char *abort_that_leads_to(const char *address)
+{
+	uintptr_t nearest = ABORT_HANDLER_BYTES;
+	char *commit = NULL;
+
+	for (int i = 0; met[i].section; i++) {
+		const uintptr_t distance = (uintptr_t)address - met[i].section->abort_ip;
+
+		if (distance < nearest) {
+			nearest = distance;
+			commit = met[i].commit;
+		}
+	}
+	return commit;
+}
+
+UNTRACED static void meet(const struct rseq_cs *section, char *address)
+{
+	int i = 0;
+
+	while (met[i].section && met[i].section != section)
+		i++;
+	CHECK(i < MAX_SECTIONS - 1);
+	met[i].section = section;
+	met[i].commit = address;
 }
 
 /* Finds the sections as the kernel checks them, by their descriptors, so that none is missed. */
-UNTRACED static bool is_in_a_section(const char *base, const char *address)
+UNTRACED static const struct rseq_cs *section_of(const char *base, const char *address)
 {
 	const Elf64_Ehdr *header = (const void *)base;
 	const Elf64_Phdr *segment = (const void *)(base + header->e_phoff);
@@ -131,10 +178,10 @@ UNTRACED static bool is_in_a_section(const char *base, const char *address)
 		if (!section->version && !section->flags && section->post_commit_offset < 4096 &&
 		    (uintptr_t)address - section->start_ip < section->post_commit_offset) {
 			CHECK(((const uint32_t *)section->abort_ip)[-1] == RSEQ_SIG);
-			return true;
+			return section;
 		}
 	}
-	return false;
+	return NULL;
 }
 
 UNTRACED int main(void)
@@ -149,12 +196,23 @@ UNTRACED int main(void)
 		run_rounds();
 	CHECK(waitpid(child, NULL, 0) == child);
 	CHECK(dladdr(dlsym(RTLD_DEFAULT, "profk_return_hook"), &library));
-	for (; fgets(line, sizeof(line), stdin); rounds++) {
+	while (fgets(line, sizeof(line), stdin)) {
 		char *address = (char *)library.dli_fbase + strtol(line, NULL, 16);
+		const struct rseq_cs *section = section_of(library.dli_fbase, address);
+		char *first_abort = abort_that_leads_to(address);
+		bool is_reached = run_to(child, address);
 
-		if (is_in_a_section(library.dli_fbase, address))
+		rounds++;
+		if (!is_reached && first_abort) {
+			is_reached = run_to(child, first_abort) && run_to(child, address);
+			rounds++;
+		}
+		if (section) {
+			meet(section, address);
 			dprintf(4, "%s", line);
-		if (interrupt_at(child, address)) {
+		}
+		if (is_reached) {
+			CHECK(run_until_stop(child, SIGUSR1) == SIGSTOP);
 			dprintf(3, "%s", line);
 			signals++;
 		}
