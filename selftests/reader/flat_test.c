@@ -98,4 +98,41 @@ TEST(a_span_in_pieces_has_one_duration)
 		     columns(dump("report -j1"), "function calls min_ns max_ns"));
 }
 
+/* A segment holds a tenth of a long span or, from the twentieth on, a whole short one. */
+static void put_pieces(struct craft *craft, uint32_t serial, uint32_t segment)
+{
+	const uint64_t span = craft_address(craft, "span"), piece = span | PROFK_NAME_CONTINUED;
+	struct craft_buffer *buffer = craft_buffer(craft, 2 * segment + serial);
+	const int pieces = 10000;
+
+	SEGMENT(buffer, "", .thread_serial = serial, .segment = segment + 1,
+		.tsc = 2ULL * pieces * segment, .event_number = 2ULL * pieces * segment);
+	for (int i = 0; i < pieces; i++) {
+		const bool is_first = !i && (segment >= 20 || segment % 10 == 0);
+		const bool is_last = i == pieces - 1 && (segment >= 20 || segment % 10 == 9);
+
+		put_event(buffer, is_first ? span : piece, 0, 0);
+		put_event(buffer, is_last ? span : piece, PROFK_EVENT_EXIT, serial);
+	}
+}
+
+TEST(a_span_has_one_duration_whichever_workers_see_its_pieces)
+{
+	struct craft *craft = craft_new();
+
+	for (uint32_t segment = 0; segment < 21; segment++) {
+		put_pieces(craft, 1, segment);
+		put_pieces(craft, 2, segment);
+	}
+	craft_save(craft, "profk.data/a.profk");
+	for (int jobs = 1; jobs <= 8; jobs++) {
+		EXPECT_STREQ("6:10000:200000",
+			     columns(dump("report -j%d", jobs), "calls min_ns max_ns"));
+		EXPECT_STREQ(must_run("profk-dump report --by=thread --tree -j1"),
+			     must_run("profk-dump report --by=thread --tree -j%d", jobs));
+		EXPECT_STREQ(must_run("profk-dump report --by=thread -j1"),
+			     must_run("profk-dump report --by=thread -j%d", jobs));
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -2,13 +2,14 @@
 #include "profiled_thread.h"
 
 struct profiled_thread *profiled_thread_new(struct profile *profile, struct group *group,
-					    bool keeps_durations)
+					    bool keeps_durations, struct pieces pieces)
 {
 	struct profiled_thread *profiled = g_new0(struct profiled_thread, 1);
 
 	profiled->profile = profile;
 	profiled->group = group;
 	profiled->keeps_durations = keeps_durations;
+	profiled->pieces = pieces;
 	profiled->root.node = &group->root;
 	return profiled;
 }
@@ -31,27 +32,8 @@ void profiled_thread_finish(struct profiled_thread *profiled)
 		g_free(profiled->pages[page]);
 	}
 	g_free(profiled->pages);
-	g_clear_pointer(&profiled->pieces, g_hash_table_unref);
+	pieces_finish(&profiled->pieces);
 	g_free(profiled);
-}
-
-/* A span has one duration, however many pieces it comes in. */
-static void time_piece(struct profiled_thread *profiled, struct node *node, const struct call *call,
-		       uint64_t ns)
-{
-	void *earlier_ns = NULL;
-
-	if (!profiled->pieces)
-		profiled->pieces = g_hash_table_new(NULL, NULL);
-	if (call->flags & CALL_ENTRY_UNSEEN &&
-	    !(call->flags & CALL_LATER_PIECE &&
-	      g_hash_table_steal_extended(profiled->pieces, call->function, NULL, &earlier_ns)))
-		return;
-	ns += GPOINTER_TO_SIZE(earlier_ns);
-	if (call->flags & CALL_GOES_ON)
-		g_hash_table_insert(profiled->pieces, (void *)call->function, GSIZE_TO_POINTER(ns));
-	else if (!(call->flags & CALL_EXIT_UNSEEN))
-		durations_add(&node->durations, ns);
 }
 
 void count_partial_call(struct profiled_thread *profiled, const struct call *call,
@@ -62,7 +44,7 @@ void count_partial_call(struct profiled_thread *profiled, const struct call *cal
 	if (!profiled->keeps_durations)
 		return;
 	if (call->flags & (CALL_LATER_PIECE | CALL_GOES_ON))
-		time_piece(profiled, node, call, ns);
+		pieces_add(&profiled->pieces, call, node, ns);
 	else if (!(call->flags & (CALL_ENTRY_UNSEEN | CALL_EXIT_UNSEEN)))
 		durations_add(&node->durations, ns);
 }

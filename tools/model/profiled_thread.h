@@ -3,6 +3,7 @@
 #ifndef PROFK_MODEL_PROFILED_THREAD_H
 #define PROFK_MODEL_PROFILED_THREAD_H
 
+#include "pieces.h"
 #include "profile.h"
 
 #define ROWS_PER_PAGE 16
@@ -28,11 +29,11 @@ struct profiled_thread {
 	/* By the index of the function. In pages, since most threads call few of them. */
 	struct row **pages;
 	size_t page_count;
-	GHashTable *pieces; /* the time so far of each span that goes on, by function; or NULL */
+	struct pieces pieces;
 };
 
 struct profiled_thread *profiled_thread_new(struct profile *profile, struct group *group,
-					    bool keeps_durations);
+					    bool keeps_durations, struct pieces pieces);
 /* Adds its rows to their nodes, and frees it. */
 void profiled_thread_finish(struct profiled_thread *profiled);
 

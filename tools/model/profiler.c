@@ -12,6 +12,7 @@ struct profiler {
 	struct profile_request request;
 	struct profile *profile;
 	struct flat_player *flat_player;
+	GArray *loose_ends;
 	struct node uncounted_node;
 	struct row uncounted; /* for calls that have no bearing on the focus */
 	const struct function *no_caller;
@@ -25,8 +26,9 @@ static void on_thread_begin(void *context, struct thread *thread)
 	struct group *group =
 		profile_group(profiler->profile, grouping == GROUP_ALL ? NULL : thread->recording,
 			      grouping == GROUP_BY_THREAD ? thread->serial : 0);
-	struct profiled_thread *profiled =
-		profiled_thread_new(profiler->profile, group, profiler->request.durations);
+	struct profiled_thread *profiled = profiled_thread_new(
+		profiler->profile, group, profiler->request.durations,
+		(struct pieces){ .thread = thread, .loose_ends = profiler->loose_ends });
 
 	thread->calls[-1].data = &profiled->root;
 	if (profiler->request.shape == PROFILE_TREE)
@@ -122,10 +124,23 @@ static struct profiler *profiler_new(const struct profile_request *request, stru
 	profiler->request = *request;
 	profiler->profile = profile_new();
 	profiler->flat_player = flat_player_new(request->durations);
+	profiler->loose_ends = loose_ends_new();
 	profiler->uncounted.node = &profiler->uncounted_node;
 	profiler->no_caller = request->focus ? symbols_label(symbols, "(no caller)") : NULL;
 	profiler->in_focus = g_hash_table_new(NULL, NULL);
 	return profiler;
+}
+
+static void join_spans(GPtrArray *profilers)
+{
+	g_autoptr(GArray) all = loose_ends_new();
+
+	for (guint i = 0; i < profilers->len; i++) {
+		const GArray *own = ((struct profiler *)profilers->pdata[i])->loose_ends;
+
+		g_array_append_vals(all, own->data, own->len);
+	}
+	loose_ends_join(all);
 }
 
 /* Returns its profile. */
@@ -135,6 +150,7 @@ static struct profile *profiler_finish(struct profiler *profiler)
 
 	flat_player_finish(profiler->flat_player);
 	durations_clear(&profiler->uncounted_node.durations);
+	g_array_unref(profiler->loose_ends);
 	g_hash_table_unref(profiler->in_focus);
 	g_free(profiler);
 	return profile;
@@ -166,6 +182,7 @@ struct profile *profile_build(const struct profile_request *request, GPtrArray *
 	for (unsigned int i = 0; i < MAX(request->workers, 1); i++)
 		g_ptr_array_add(profilers, profiler_new(request, symbols));
 	replay_in_parallel(recordings, symbols, selection, &visitor, profilers);
+	join_spans(profilers);
 
 	struct profile *profile = profiler_finish(profilers->pdata[0]);
 
