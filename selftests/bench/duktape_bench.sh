@@ -30,11 +30,11 @@ measure() {
 		contender floor main_ns at_floor duktape "duktape-$compiler" "$DAYS"
 		contender ring traced_duktape ring "$compiler"
 		contender stream traced_duktape stream "$compiler"
-		contender profile main_ns with_profk mode=profile duktape "duktape-$compiler" "$DAYS"
+		contender profile main_ns recording mode=profile duktape "duktape-$compiler" "$DAYS"
 		contender ballast main_ns with_ballast duktape "duktape-$compiler" "$DAYS"
 		race_together 5
 
-		heading "Duktape, $compiler, $(<count) events"
+		heading "Duktape, $compiler, $(<count) events, CPU time"
 		row floor "$(calculate "($(median floor) - $(median plain)) / $(<count)")" ns/event \
 			"$(printf '%23s %s' '' "$(times_plain floor)")"
 		row 'with 40 idle instructions' "$(ratio ballast floor plain)" 'x floor'

@@ -12,7 +12,7 @@ prepare() {
 }
 
 traced() {
-	main_ns with_profk "$1" "$BENCH/$workload-$compiler" "${arguments[@]}"
+	main_ns recording "$1" "$BENCH/$workload-$compiler" "${arguments[@]}"
 }
 
 under_uftrace() {
@@ -44,7 +44,7 @@ race_profk() {
 	contender none traced only=main
 	race_together 7
 
-	heading "${TITLES[$workload]}, $compiler, filtered"
+	heading "${TITLES[$workload]}, $compiler, filtered, CPU time"
 	target mute=auto "$(ratio mute plain)" 'x plain' '<= 1.15' "$remark"
 	row 'skip=@muted' "$(ratio skip plain)" 'x plain'
 	row 'only=main' "$(ratio none plain)" 'x plain'
@@ -58,14 +58,14 @@ race_uftrace() {
 	mapfile -t flags < <(unpatched "$plain")
 	contender plain main_ns "$plain" "${arguments[@]}"
 	contender list under_uftrace -P . "${flags[@]}" "$plain"
-	race 5
+	race_together 5
 	row "uftrace -P . -U, with profk's list" "$(ratio list plain)" 'x plain'
 
 	arguments_of "$workload" "${SHORT_RUN[$workload]}"
 	contender plain main_ns "$plain" "${arguments[@]}"
 	contender size under_uftrace -P . -Z 500 -t 1us "$plain"
 	contender time under_uftrace -t 1us "$BENCH/$workload-hooked"
-	race 3
+	race_together 3
 	row 'uftrace -P . -Z 500 -t 1us' "$(ratio size plain)" 'x plain'
 	row 'uftrace -t 1us' "$(ratio time plain)" 'x plain'
 }

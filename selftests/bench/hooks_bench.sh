@@ -28,7 +28,7 @@ event_ns() {
 }
 
 race_loops() {
-	local compiler=$1 threads=$2
+	local compiler=$1 threads=$2 clock=
 	local busy_cores=$((threads < $(nproc) ? threads : $(nproc)))
 
 	contender plain main_ns "$BENCH/loop-plain-$compiler" "$threads" "$CALLS"
@@ -39,11 +39,12 @@ race_loops() {
 	done
 	if ((threads == 1)); then
 		race_together 7
+		clock=', CPU time'
 	else
 		race 7
 	fi
 
-	heading "Call loop, $compiler, $threads thread(s), $((2 * CALLS)) events"
+	heading "Call loop, $compiler, $threads thread(s), $((2 * CALLS)) events$clock"
 	row floor "$(event_ns floor)" ns/event
 	row 'with 40 idle instructions' "$(ratio ballast floor plain)" 'x floor'
 	for mode in "${MODES[@]}"; do
@@ -62,7 +63,7 @@ race_bursts() {
 
 	contender floor at_floor "${program[@]}"
 	for mode in "${MODES[@]}"; do
-		contender "$mode" with_profk "mode=$mode" "${program[@]}"
+		contender "$mode" recording "mode=$mode" "${program[@]}"
 	done
 	race 5
 	for mode in "${MODES[@]}"; do

@@ -25,7 +25,7 @@ build() {
 	shift
 
 	[[ -e $output && -e $output.command && $(<"$output.command") == "$*" ]] && fresh=1
-	for word; do
+	for word in "${@/#profk-cc/$BUILD_ROOT/bin/profk-cc}"; do
 		[[ -f $word && $word -nt $output ]] && fresh=
 	done
 	[[ $fresh ]] && return
@@ -92,6 +92,12 @@ with_ballast() {
 with_profk() {
 	rm -rf profk.data
 	PROFK_OPTIONS=$1 "${@:2}"
+}
+
+# recording OPTIONS COMMAND...: the same, for a run that would be fast if it recorded nothing.
+recording() {
+	with_profk "$@"
+	expect "a recording under $1" "$(recorded 'events > 0 and .lost == 0')" true
 }
 
 # Sums one field of `profk-dump info` over ./profk.data.
@@ -214,6 +220,7 @@ row() {
 target() {
 	local verdict=MISSED
 
+	[[ $2 == [0-9]* ]] || die "$1: $2 is no measurement"
 	[[ $(calculate "$2 $4") == 1 ]] && verdict=met
 	echo "$verdict" >>"$VERDICTS"
 	row "$1" "$2" "$3" "$(printf '%-23s %s' "target $4: $verdict" "${5-}")"

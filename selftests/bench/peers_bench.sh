@@ -70,6 +70,8 @@ sample() {
 	[[ $1 != xray_* ]] || mkdir peer.data
 	main_ns trace "$@"
 	! is_first_round || kept_by "$1" >"$1.kept"
+	[[ $1 == profk_* || $1 == small_ring ]] || return 0
+	expect "events lost by $1" "$(profk-dump info peer.data --format=json | jq '.[0].lost')" 0
 }
 
 # race_tracers TITLE WORKLOAD ARGUMENT...
@@ -121,6 +123,9 @@ race_long_run() {
 	heading "The fastest peers on ${TITLES[$1]}, $(cut -d ' ' -f 1 profk_stream.kept) events"
 	for tracer in floor profk_ring profk_stream "${peers[@]}"; do
 		row "${tracer/_/ }" "$(ratio "$tracer" plain)" 'x plain'
+	done
+	for tracer in profk_ring "${peers[@]}"; do
+		expect "$tracer keeping a ring's worth" $(($(cut -d ' ' -f 1 "$tracer.kept") > 7000000)) 1
 	done
 	compare_with_fastest "${peers[@]}"
 }

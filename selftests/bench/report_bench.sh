@@ -38,11 +38,12 @@ measure_size() {
 	expect "a large enough stream" $((events >= $1 * 1000000)) 1
 	race_readers "$events"
 
-	first_speed=${first_speed:-$(median one)}
 	heading "A report of $events events"
 	row 'on one core' "$(median one)" million/s
 	target "on $(nproc) cores" "$(ratio all one)" 'x one core' '> 1'
-	target 'time per event' "$(calculate "$first_speed / $(median one)")" 'x smallest' '<= 1.1'
+	[[ ! $first_speed ]] ||
+		target 'time per event' "$(calculate "$first_speed / $(median one)")" 'x smallest' '<= 1.1'
+	first_speed=${first_speed:-$(median one)}
 	target memory "$(peak_mb profk-dump report)" MB '< 100'
 	target 'size of the stream' "$(calculate "$(stat -c %s profk.data/*.profk) / $events")" \
 		bytes/event '<= 8.5'
@@ -63,7 +64,7 @@ race_uftrace() {
 	contender profk cpu_ns 50 profk-dump report "$PWD/profk.data"
 	race_together 3
 
-	heading "Reports of Duktape, $events events"
+	heading "Reports of Duktape, $events events, CPU time"
 	row uftrace "$(calculate "$events * 1000 / $(median uftrace)")" million/s \
 		"in $(printf %.0f "$(peak_mb "${uftrace[@]}")") MB"
 	row profk "$(calculate "$events * 1000 / $(median profk)")" million/s

@@ -23,9 +23,9 @@ measure() {
 	contender plain main_ns duktape duktape-plain-clang-19 "$days"
 	contender bare main_ns duktape duktape-bare-sleds "$days"
 	contender off main_ns with_profk autostart=0 duktape duktape-sleds "$days"
-	contender muted main_ns with_profk mute=auto duktape duktape-sleds "$days"
+	contender muted main_ns recording mute=auto duktape duktape-sleds "$days"
 	race_together 7
-	heading 'Duktape with sleds, clang-19'
+	heading 'Duktape with sleds, clang-19, CPU time'
 	row 'no library' "$(ratio bare plain)" 'x plain'
 	target off "$(ratio off bare)" 'x no library' '<= 1.02'
 	row 'on, mute=auto' "$(ratio muted plain)" 'x plain'
@@ -34,7 +34,7 @@ measure() {
 	hooked_events=$(events_of clang-19)
 	contender plain main_ns duktape duktape-plain-clang-19 "$DAYS"
 	contender floor main_ns at_floor duktape duktape-clang-19 "$DAYS"
-	contender on main_ns with_profk '' duktape duktape-sleds "$DAYS"
+	contender on main_ns recording '' duktape duktape-sleds "$DAYS"
 	race_together 7
 	target on "$(calculate "$(ratio on floor plain) * $hooked_events / $events")" 'x floor' \
 		'<= 1.2' "$events events"
