@@ -7,7 +7,7 @@ all: $(COUNTER_RUNTIME)
 # Any compiler must be able to link these, so they take none of the packager's CFLAGS (LTO, say).
 $(BUILD)/obj/counters/%.o: counters/%.c
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(WARNINGS) -O2 -fPIC -fcf-protection -MMD -c $< -o $@
+	$(CC) $(BASE_FLAGS) $(WARNINGS) -O2 -fPIC -fcf-protection -MMD -MP -c $< -o $@
 
 $(BUILD)/lib/profk/counters-%.o: $(BUILD)/obj/counters/%.o
 	install -D -m 644 $< $@

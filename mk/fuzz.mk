@@ -16,7 +16,7 @@ CHECK_COMMANDS += $(foreach fuzzer,$(FUZZERS),'selftests/fuzz/run $(fuzzer)')
 
 $(BUILD)/obj/fuzz/%.o: %.c
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -c $< -o $@
+	$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/fuzz/%.o: $(BUILD)/obj/%.o %.S
 	install -D -m 644 $< $@

@@ -11,7 +11,7 @@ lib_objects = $(patsubst %,$(BUILD)/obj/$(1)/%.o,$(basename $(wildcard lib/*.[cS
 
 define compile_lib
 @mkdir -p $(@D)
-$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LIB_FLAGS) $(1) -MMD -c $< -o $@
+$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LIB_FLAGS) $(1) -MMD -MP -c $< -o $@
 endef
 
 $(BUILD)/obj/shared/%.o: %.c

@@ -8,4 +8,4 @@ OPTIONS_CFLAGS := -fPIC -fvisibility=hidden -ffreestanding -fno-stack-protector 
 
 $(BUILD)/obj/options/%.o: options/%.c
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OPTIONS_CFLAGS) -MMD -c $< -o $@
+	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(OPTIONS_CFLAGS) -MMD -MP -c $< -o $@

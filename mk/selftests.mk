@@ -13,7 +13,7 @@ tests: all $(TESTS) ## Build the test programs
 
 $(BUILD)/obj/selftests/%.o: selftests/%.c | $(KSELFTEST)/kselftest_harness.h
 	@mkdir -p $(@D)
-	$(CC) $(TEST_CFLAGS) -Wall -O0 -g -MMD -c $< -o $@
+	$(CC) $(TEST_CFLAGS) -Wall -O0 -g -MMD -MP -c $< -o $@
 
 $(BUILD)/selftests/%_test: $(BUILD)/obj/selftests/%_test.o $(SUPPORT_OBJECTS) $(OPTIONS_OBJECTS)
 	@mkdir -p $(@D)

@@ -15,7 +15,7 @@ all: $(COMMANDS)
 
 define compile_tool
 @mkdir -p $(@D)
-$(CC) $(BASE_FLAGS) $(DUMP_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -c $< -o $@
+$(CC) $(BASE_FLAGS) $(DUMP_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 endef
 
 $(BUILD)/obj/tools/%.o: tools/%.c
