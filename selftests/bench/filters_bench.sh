@@ -7,12 +7,12 @@ source "$SOURCE_ROOT/selftests/bench/workloads.sh"
 
 prepare() {
 	for workload in "${WORKLOADS[@]}"; do
-		build_workload "$workload" plain-gcc gcc plain-clang-19 clang-19 hooked
+		build_workload "$workload" plain-gcc gcc plain-clang-19 clang-19 sleds hooked
 	done
 }
 
 traced() {
-	main_ns recording "$1" "$BENCH/$workload-$compiler" "${arguments[@]}"
+	main_ns recording "$1" "$BENCH/$workload-$variant" "${arguments[@]}"
 }
 
 under_uftrace() {
@@ -23,8 +23,8 @@ under_uftrace() {
 # Leaves the list in ./muted, and checks that the program's results are unchanged.
 learn_muted() {
 	expect "the output of $workload under mute=auto" \
-		"$(with_profk mute=auto "$BENCH/$workload-$compiler" "${arguments[@]}" | cksum)" \
-		"$("$BENCH/$workload-plain-$compiler" "${arguments[@]}" | cksum)"
+		"$(with_profk mute=auto "$BENCH/$workload-$variant" "${arguments[@]}" | cksum)" \
+		"$("$plain" "${arguments[@]}" | cksum)"
 	profk-dump muted -o muted
 	remark="$(recorded muted) muted, $(recorded 'events + .overwritten') events left"
 }
@@ -38,13 +38,13 @@ unpatched() {
 
 race_profk() {
 	learn_muted
-	contender plain main_ns "$BENCH/$workload-plain-$compiler" "${arguments[@]}"
+	contender plain main_ns "$plain" "${arguments[@]}"
 	contender mute traced mute=auto
 	contender skip traced "skip=@$PWD/muted"
 	contender none traced only=main
 	race_together 7
 
-	heading "${TITLES[$workload]}, $compiler, filtered, CPU time"
+	heading "${TITLES[$workload]}, $variant, filtered, CPU time"
 	target mute=auto "$(ratio mute plain)" 'x plain' '<= 1.15' "$remark"
 	row 'skip=@muted' "$(ratio skip plain)" 'x plain'
 	row 'only=main' "$(ratio none plain)" 'x plain'
@@ -52,7 +52,7 @@ race_profk() {
 
 # uftrace makes no list of its own, so it is given profk's. Its own filters need a shorter run.
 race_uftrace() {
-	local plain=$BENCH/$workload-plain-$compiler flags
+	local flags
 
 	learn_muted
 	mapfile -t flags < <(unpatched "$plain")
@@ -71,11 +71,12 @@ race_uftrace() {
 }
 
 measure() {
-	local workload compiler remark
+	local workload variant plain remark
 
 	for workload in "${WORKLOADS[@]}"; do
 		arguments_of "$workload" "${LONG_RUN[$workload]}"
-		for compiler in gcc clang-19; do
+		for variant in gcc sleds clang-19; do
+			plain=$BENCH/$workload-plain-${variant/sleds/clang-19}
 			race_profk
 		done
 		race_uftrace
