@@ -8,8 +8,8 @@
 #include "notes.h"
 #include "threads.h"
 
-/* About 2,000 calls. */
-#define SAMPLES_TO_DECIDE 256
+/* About 1,000 calls. In a run of a second, these are most of the events. */
+#define SAMPLES_TO_DECIDE 128
 /* The mean below which a call is brief. The two hooks add some 3% to a call of this length. */
 #define BRIEF_NS 2500
 /* No sample counts for more, so that preemption or a rare slow callee does not decide. */

@@ -73,10 +73,10 @@ TEST_F(each, mute_takes_only_what_is_both_brief_and_frequent)
 	EXPECT_LE(unfiltered + new_bytes(variant, 4), changed);
 	EXPECT_TRUE(is_muted(report, "tiny") && is_muted(report, "mostly_brief"));
 	EXPECT_FALSE(is_muted(report, "slow") || is_muted(report, "leaf"));
-	EXPECT_LT(1000, calls_of(report, "tiny"));
+	EXPECT_LT(500, calls_of(report, "tiny"));
 	EXPECT_GT(100000, calls_of(report, "tiny"));
 	EXPECT_EQ(3000, calls_of(report, "slow"));
-	EXPECT_NE(NULL, strstr(call_tree(""), "\nmain>hot>leaf 1000\n"));
+	EXPECT_NE(NULL, strstr(call_tree(""), "\nmain>hot>leaf 500\n"));
 	EXPECT_NE(NULL, strstr(call_tree(""), "\nmain>hot>after 1\n"));
 	EXPECT_NE(NULL, strstr(call_tree(""), "\nmain>hot>slow 2"));
 }

@@ -188,7 +188,7 @@ TEST(a_stripped_program_is_muted_and_then_skipped_by_address)
 	EXPECT_LE(4, atoi(changes));
 	EXPECT_STREQ(changes, outcome.out);
 	EXPECT_STREQ("", outcome.err);
-	EXPECT_EQ(2 * (3 + 3000 + 1000), number_of(only_process(), "events"));
+	EXPECT_EQ(2 * (3 + 3000 + 500), number_of(only_process(), "events"));
 	EXPECT_NE(NULL, strstr(run("profk-record --skip tiny './my app' layers").err,
 			       "my app is stripped or gone"));
 }
@@ -196,7 +196,7 @@ TEST(a_stripped_program_is_muted_and_then_skipped_by_address)
 TEST(a_brief_function_that_costs_little_is_not_muted)
 {
 	must_run("PROFK_OPTIONS=mute=auto %s leisurely", usual_calls());
-	expect_tree("main 1", "main>leisurely 1", "main>leisurely>leaf 2800");
+	expect_tree("main 1", "main>leisurely 1", "main>leisurely>leaf 1500");
 }
 
 TEST_HARNESS_MAIN

@@ -118,7 +118,7 @@ TRACED static void hot(void)
 {
 	for (long i = 0; i < HOT_CALLS; i++) {
 		CHECK(tiny(i, 1, 2.0) == 3 * i + 3 && mostly_brief(i) == i);
-		if (i % 300 == 0)
+		if (i % 600 == 0)
 			leaf();
 	}
 	after();
@@ -128,7 +128,7 @@ TRACED static void hot(void)
 /* Enough calls to decide on, at half the rate that muting needs, or less. */
 TRACED static void leisurely(void)
 {
-	for (int i = 0; i < 2800; i++) {
+	for (int i = 0; i < 1500; i++) {
 		leaf();
 		usleep(1000);
 	}
