@@ -23,11 +23,11 @@ millions_a_second() {
 	calculate "$1 * 1000 / $(wall_ns 1 "${@:2}")"
 }
 
-# race_readers EVENTS: on one core and on all.
+# race_readers EVENTS: on one core and on all. Brief runs need more rounds.
 race_readers() {
 	contender one millions_a_second "$1" taskset -c "$FIRST_CPU" profk-dump report
 	contender all millions_a_second "$1" profk-dump report
-	race 3
+	race $((3 + 300000000 / $1))
 }
 
 # measure_size MILLIONS EVENTS_A_DAY: a stream of at least that size.
