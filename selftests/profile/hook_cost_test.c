@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* --subtract-hooks takes out exactly the cost that the recording states. */
+/* --subtract-hooks takes out the cost that the recording states, if its calls can bear it. */
 #include <fcntl.h>
 #include <glib.h>
 #include <kselftest_harness.h>
@@ -15,10 +15,9 @@ static double stated_ns(void)
 		json_object_get(json_object_get(only_process(), "clock"), "hook_ns"));
 }
 
-/* So small that no time falls to zero, whatever the machine's speed. */
-static void state_one_tick(void)
+static void state_ticks(__u32 ticks)
 {
-	const __u32 cost = PROFK_HOOK_COST_SCALE;
+	const __u32 cost = ticks * PROFK_HOOK_COST_SCALE;
 	const int fd = open(g_strchomp(must_run("ls profk.data/*.profk")), O_WRONLY);
 
 	if (pwrite(fd, &cost, sizeof(cost), offsetof(struct profk_header, hook_cost)) !=
@@ -41,7 +40,8 @@ TEST(each_call_loses_its_own_hooks_and_its_callees)
 		must_run("rm -rf profk.data; PROFK_OPTIONS=mode=%s %s 1 10000", modes[i],
 			 GCC("hooks/programs/threads.c"));
 		EXPECT_LT(0, (long)(1000 * stated_ns()));
-		state_one_tick();
+		/* So small that no time falls to zero, whatever the machine's speed. */
+		state_ticks(1);
 
 		const double per_call = 10000 * stated_ns();
 
@@ -50,6 +50,24 @@ TEST(each_call_loses_its_own_hooks_and_its_callees)
 		EXPECT_GT(5, labs((long)(taken_from("branch", "total_ns") - 3 * per_call)));
 		EXPECT_STREQ(call_tree(""), call_tree("--subtract-hooks"));
 	}
+}
+
+TEST(a_cost_measured_at_a_bad_moment_is_capped_by_the_cheapest_calls)
+{
+	const char *functions[] = { "leaf", "branch", "worker" };
+	const double hooks[] = { 10000, 20000, 10001 };
+	double cheapest = G_MAXDOUBLE;
+
+	must_run("PROFK_OPTIONS=mode=profile %s 1 10000", GCC("hooks/programs/threads.c"));
+	state_ticks(1000000);
+	for (int i = 0; i < 3; i++) {
+		json_t *row = row_where(dump("report"), "function", functions[i]);
+
+		cheapest = MIN(cheapest, (double)number_of(row, "self_ns") / hooks[i]);
+	}
+	for (int i = 0; i < 3; i++)
+		EXPECT_GT(5,
+			  labs((long)(taken_from(functions[i], "self_ns") - hooks[i] * cheapest)));
 }
 
 TEST(an_unknown_cost_is_refused)
