@@ -13,9 +13,9 @@
 #include "rseq.inc"
 
 /*
- * On a core of its own, all this hides behind rdtsc. Where a sibling thread shares the core, each
- * instruction counts, and so does each register that gcc's hooks must save: these and %rax, %rdx
- * and %r8 are all.
+ * On a Zen 3 core of its own, all this hides behind rdtsc. On Skylake, or where a sibling thread
+ * shares the core, each instruction counts, and so does each register that gcc's hooks must save:
+ * these and %rax, %rdx and %r8 are all.
  */
 #define thread %r9
 #define top %rcx /* the depth times FRAME_SIZE */

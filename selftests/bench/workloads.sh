@@ -4,7 +4,7 @@
 
 WORKLOADS=(duktape sqlite json)
 declare -A TITLES=([duktape]=Duktape [sqlite]=SQLite [json]='C++ JSON')
-# About a third of a second without a tracer, and about five million events.
+# A second or less without a tracer, and two to five million events.
 declare -A LONG_RUN=([duktape]=100 [sqlite]=200 [json]=200)
 declare -A SHORT_RUN=([duktape]=2 [sqlite]=10 [json]=6)
 
