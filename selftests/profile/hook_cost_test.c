@@ -70,6 +70,35 @@ TEST(a_cost_measured_at_a_bad_moment_is_capped_by_the_cheapest_calls)
 			  labs((long)(taken_from(functions[i], "self_ns") - hooks[i] * cheapest)));
 }
 
+TEST(calls_without_a_path_keep_their_rows_and_stay_in_their_callers_totals)
+{
+	const char *views[] = { "", "--tree", "--callers east", "--function main", "--by thread" };
+	json_t *row;
+	size_t i;
+
+	must_run("PROFK_OPTIONS=mode=profile:buffer_size=4k:buffer_max=1 %s 1 2000",
+		 GCC("profile/programs/walks.c"));
+	EXPECT_NE(NULL, strstr(run("profk-dump report").err, "by function only"));
+	state_ticks(1);
+	for (size_t view = 0; view < G_N_ELEMENTS(views); view++)
+		EXPECT_EQ(json_array_size(dump("report %s", views[view])),
+			  json_array_size(dump("report --subtract-hooks %s", views[view])));
+	EXPECT_LT(0, calls_of(dump("report --subtract-hooks --callers east"), "(unknown caller)"));
+
+	json_t *report = dump("report");
+	double all_calls = 0, all_taken = 0;
+
+	json_array_foreach(report, i, row) {
+		all_calls += (double)number_of(row, "calls");
+		all_taken += taken_from(text_of(row, "function"), "self_ns");
+	}
+	/* Each path's time is rounded to a nanosecond. */
+	EXPECT_GT(200, labs((long)(taken_from("main", "total_ns") - all_taken)));
+	EXPECT_LT((long)(all_calls * stated_ns()), (long)all_taken);
+	EXPECT_LT(0, (long)taken_from("east", "total_ns"));
+	EXPECT_GT((long)(2 * all_calls * stated_ns()), (long)taken_from("east", "total_ns"));
+}
+
 TEST(an_unknown_cost_is_refused)
 {
 	run("PROFK_OPTIONS=threshold=1ns %s 1 10000", GCC("hooks/programs/threads.c"));

@@ -23,12 +23,15 @@ static bool is_focus(const struct adder *adder, const struct function *function)
 	return function && function_matches(function, adder->request->focus);
 }
 
-/* A tree has one branch for all calls that got no path. */
+const struct function *detached_label(struct symbols *symbols)
+{
+	return symbols_label(symbols, "(calls without a path)");
+}
+
 static struct node *detached_branch(struct adder *adder, const struct path *path)
 {
 	struct node *branch =
-		profile_child(adder->profile, adder->root,
-			      symbols_label(adder->symbols, "(calls without a path)"));
+		profile_child(adder->profile, adder->root, detached_label(adder->symbols));
 
 	branch->total_ns += path->self_ns;
 	return branch;
@@ -75,7 +78,8 @@ static struct step enter(struct adder *adder, const struct path *path, const str
 	if (!step.row)
 		return step;
 
-	const bool flattened = path->detached && adder->request->shape == PROFILE_TREE;
+	const bool flattened = path->detached && adder->request->shape == PROFILE_TREE &&
+			       !adder->request->detached_totals;
 
 	step.row->calls += path->calls;
 	step.row->self_ns += path->self_ns;

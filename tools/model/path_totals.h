@@ -7,6 +7,9 @@
 #include "request.h"
 #include "tools/reader/paths.h"
 
+/* A tree has one branch, of this name, for all calls that got no path. */
+const struct function *detached_label(struct symbols *symbols);
+
 /* Adds one thread's tree. Call profile_total_roots() after the last. */
 void profile_add_tree(struct profile *profile, const struct profile_request *request,
 		      const struct recording *recording, const struct path *root,

@@ -23,6 +23,7 @@ struct profile_request {
 	enum profile_grouping grouping;
 	const char *focus; /* a pattern for functions */
 	bool durations; /* otherwise those of every node stay empty */
+	bool detached_totals; /* in a tree, calls without a path keep totals, which overlap */
 	unsigned int workers;
 };
 
