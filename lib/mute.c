@@ -8,7 +8,7 @@
 #include "notes.h"
 #include "threads.h"
 
-/* About 1,000 calls. In a run of a second, these are most of the events. */
+/* About 1,000 calls. In a run of a second, these are many of the events. */
 #define SAMPLES_TO_DECIDE 128
 /* The mean below which a call is brief. The two hooks add some 3% to a call of this length. */
 #define BRIEF_NS 2500

@@ -83,7 +83,7 @@ at_floor() {
 }
 
 # with_ballast COMMAND...: hooks that also run 40 instructions that wait for nothing, and touch no
-# memory. They cost little on a core of its own, so this tells how much the core was shared.
+# memory. This tells how much of a hook's cost is its mere length.
 with_ballast() {
 	LD_LIBRARY_PATH=$BENCH/ballast "$@"
 }
