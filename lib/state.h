@@ -34,6 +34,9 @@ struct process {
 	uint64_t first_generation; /* of the recording, which gets a new one at each resume */
 	uint32_t control_lock; /* see control.h */
 	uint32_t visitors; /* calls of profk_process_buffers() under way */
+	/* The ends of all that this process's hooks may have stored into; see storage.c. */
+	char *metadata_reached;
+	char *pool_reached;
 	bool killed; /* a SIGKILL waits for the callbacks */
 } __attribute__((aligned(PROFK_PAGE_SIZE)));
 

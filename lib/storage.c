@@ -59,6 +59,25 @@ static long map_zeros(void *address, uint64_t size, int flags)
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1);
 }
 
+/*
+ * A restart does not cancel a section's page fault. The kernel may finish that at any later time,
+ * and sends SIGSEGV if the page is then read-only, although the store never happens. So the part
+ * below `reached` stays writable: shared, which ulimit -d does not count.
+ */
+static void retire(char *start, uint64_t size, const char *reached)
+{
+	uint64_t writable = reached > start ? MIN(size, (uint64_t)(reached - start)) : 0;
+
+	if (writable && raw_syscall(SYS_mmap, start, writable, PROT_READ | PROT_WRITE,
+				    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1) < 0)
+		writable = 0;
+	/* A core dump would fill them. */
+	if (writable)
+		raw_syscall(SYS_madvise, start, writable, MADV_DONTDUMP);
+	if (writable < size)
+		map_zeros(start + writable, size - writable, MAP_FIXED);
+}
+
 uint64_t profk_storage_address_allowance(void)
 {
 	return resource_limit(RLIMIT_AS) / 32;
@@ -81,6 +100,8 @@ static int reserve_area(uint64_t pool_bytes)
 	area.start = (char *)start;
 	area.metadata_bytes = metadata_bytes;
 	area.pool_bytes = pool_bytes;
+	profk_process.metadata_reached = NULL;
+	profk_process.pool_reached = NULL;
 	return 0;
 }
 
@@ -90,8 +111,10 @@ void profk_storage_close(void)
 		/* A hook that was about to count a lost event still does. */
 		raw_syscall(SYS_mmap, area.start, PROFK_PAGE_SIZE, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
-		map_zeros(area.start + PROFK_PAGE_SIZE,
-			  area.metadata_bytes + area.pool_bytes - PROFK_PAGE_SIZE, MAP_FIXED);
+		retire(area.start + PROFK_PAGE_SIZE, area.metadata_bytes - PROFK_PAGE_SIZE,
+		       profk_process.metadata_reached);
+		retire(area.start + area.metadata_bytes, area.pool_bytes,
+		       profk_process.pool_reached);
 	}
 	storage = (struct storage){ 0 };
 }
@@ -203,16 +226,18 @@ bool profk_storage_is_resting(void)
 	return failed_at && read_tsc() - failed_at < REST_TICKS;
 }
 
-static int add_pages(char *address, uint64_t size)
+static int add_pages(char *address, uint64_t size, char **reached)
 {
 	const int error =
 		check_file_size(size) ?: storage.backend->map(address, storage.size, size);
 
-	if (error)
-		map_zeros(address, size, MAP_FIXED);
-	else
-		storage.size += size;
-	return error;
+	if (error) {
+		retire(address, size, *reached);
+		return error;
+	}
+	storage.size += size;
+	*reached = MAX(*reached, address + size);
+	return 0;
 }
 
 void *profk_storage_add_metadata(uint32_t pages)
@@ -221,7 +246,7 @@ void *profk_storage_add_metadata(uint32_t pages)
 	char *address = area.start + storage.metadata_used;
 	const int error = storage.metadata_used + size > area.metadata_bytes ?
 				  -AT_MAX_METADATA :
-				  add_pages(address, size);
+				  add_pages(address, size, &profk_process.metadata_reached);
 
 	if (error) {
 		STORE(storage.failed_at, read_tsc());
@@ -256,7 +281,7 @@ static bool add_extent(char *address, uint32_t buffer_size)
 	    check_room_for_events(padding + EXTENT_BYTES, 0))
 		return false;
 	add_padding(padding);
-	return !add_pages(address, EXTENT_BYTES);
+	return !add_pages(address, EXTENT_BYTES, &profk_process.pool_reached);
 }
 
 static int grow_pool(uint32_t buffer_size, bool essential)
@@ -267,7 +292,7 @@ static int grow_pool(uint32_t buffer_size, bool essential)
 
 	if (!by_extent) {
 		const int no_room = essential ? 0 : check_room_for_events(size, 0);
-		const int error = no_room ?: add_pages(address, size);
+		const int error = no_room ?: add_pages(address, size, &profk_process.pool_reached);
 
 		if (error)
 			return error;

@@ -28,4 +28,26 @@ TEST(a_child_forked_during_a_reset_has_its_sleds)
 	race("--instrument=sleds clang", "fork_during_resets", 500);
 }
 
+#define STALLED compile("profk-cc gcc -O2 -D_GNU_SOURCE -pthread -I.. api/programs/stalled.c")
+
+TEST(a_hook_that_waits_for_a_page_outlives_its_recording)
+{
+	const char *scenarios[] = { "released", "replaced" };
+
+	for (int i = 0; i < 2; i++) {
+		struct outcome outcome =
+			run("PROFK_OPTIONS=autostart=0 %s %s", STALLED, scenarios[i]);
+
+		if (outcome.status == 77)
+			SKIP(return, "the kernel has no userfaultfd");
+		EXPECT_EQ(0, outcome.status);
+		EXPECT_STREQ("", outcome.err);
+	}
+}
+
+TEST(a_released_recording_takes_nothing_from_the_data_limit)
+{
+	must_run("PROFK_OPTIONS=autostart=0 %s keeps_no_data", STALLED);
+}
+
 TEST_HARNESS_MAIN
