@@ -59,13 +59,20 @@ static long map_zeros(void *address, uint64_t size, int flags)
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1);
 }
 
+static char **reached_in_part_of(const char *address)
+{
+	return address < area.start + area.metadata_bytes ? &profk_process.metadata_reached :
+							    &profk_process.pool_reached;
+}
+
 /*
  * A restart does not cancel a section's page fault. The kernel may finish that at any later time,
  * and sends SIGSEGV if the page is then read-only, although the store never happens. So the part
  * below `reached` stays writable: shared, which ulimit -d does not count.
  */
-static void retire(char *start, uint64_t size, const char *reached)
+static void retire(char *start, uint64_t size)
 {
+	const char *reached = *reached_in_part_of(start);
 	uint64_t writable = reached > start ? MIN(size, (uint64_t)(reached - start)) : 0;
 
 	if (writable && raw_syscall(SYS_mmap, start, writable, PROT_READ | PROT_WRITE,
@@ -111,10 +118,8 @@ void profk_storage_close(void)
 		/* A hook that was about to count a lost event still does. */
 		raw_syscall(SYS_mmap, area.start, PROFK_PAGE_SIZE, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
-		retire(area.start + PROFK_PAGE_SIZE, area.metadata_bytes - PROFK_PAGE_SIZE,
-		       profk_process.metadata_reached);
-		retire(area.start + area.metadata_bytes, area.pool_bytes,
-		       profk_process.pool_reached);
+		retire(area.start + PROFK_PAGE_SIZE, area.metadata_bytes - PROFK_PAGE_SIZE);
+		retire(area.start + area.metadata_bytes, area.pool_bytes);
 	}
 	storage = (struct storage){ 0 };
 }
@@ -226,13 +231,14 @@ bool profk_storage_is_resting(void)
 	return failed_at && read_tsc() - failed_at < REST_TICKS;
 }
 
-static int add_pages(char *address, uint64_t size, char **reached)
+static int add_pages(char *address, uint64_t size)
 {
+	char **reached = reached_in_part_of(address);
 	const int error =
 		check_file_size(size) ?: storage.backend->map(address, storage.size, size);
 
 	if (error) {
-		retire(address, size, *reached);
+		retire(address, size);
 		return error;
 	}
 	storage.size += size;
@@ -246,7 +252,7 @@ void *profk_storage_add_metadata(uint32_t pages)
 	char *address = area.start + storage.metadata_used;
 	const int error = storage.metadata_used + size > area.metadata_bytes ?
 				  -AT_MAX_METADATA :
-				  add_pages(address, size, &profk_process.metadata_reached);
+				  add_pages(address, size);
 
 	if (error) {
 		STORE(storage.failed_at, read_tsc());
@@ -281,7 +287,7 @@ static bool add_extent(char *address, uint32_t buffer_size)
 	    check_room_for_events(padding + EXTENT_BYTES, 0))
 		return false;
 	add_padding(padding);
-	return !add_pages(address, EXTENT_BYTES, &profk_process.pool_reached);
+	return !add_pages(address, EXTENT_BYTES);
 }
 
 static int grow_pool(uint32_t buffer_size, bool essential)
@@ -292,7 +298,7 @@ static int grow_pool(uint32_t buffer_size, bool essential)
 
 	if (!by_extent) {
 		const int no_room = essential ? 0 : check_room_for_events(size, 0);
-		const int error = no_room ?: add_pages(address, size, &profk_process.pool_reached);
+		const int error = no_room ?: add_pages(address, size);
 
 		if (error)
 			return error;
