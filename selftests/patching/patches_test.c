@@ -127,10 +127,13 @@ TEST(filters_with_a_threshold)
 TEST(mute_in_a_profile)
 {
 	must_run("profk-record --mode profile --mute auto %s hot", usual_calls());
-	EXPECT_EQ(3000, calls_of(dump("report"), "slow"));
+
+	json_t *report = dump("report");
+
+	EXPECT_EQ(3000, calls_of(report, "slow"));
 	/* The samples are random, so the decision comes at about 1,000 calls. */
-	EXPECT_LT(500, calls_of(dump("report"), "tiny"));
-	EXPECT_GT(100000, calls_of(dump("report"), "tiny"));
+	EXPECT_LT(500, calls_of(report, "tiny"));
+	EXPECT_GT(100000, calls_of(report, "tiny"));
 	must_run("profk-dump report | grep -E '>=[0-9]+ .* tiny \\(muted\\)'");
 }
 
